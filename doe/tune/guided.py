@@ -11,12 +11,17 @@ from doe.tune.history import History
 from doe.tune.likeness import Coordinates, Floats, Likeness
 from doe.tune.surrogate import Surrogate
 
-OPENING = 10
+OPENING = 8
+OPENING_DRAWS = 2000
+ROUND_ODDS = 8
+"""How much likelier the opening is to take a power of two than another level. The model itself has no such bias."""
 FIRST_STEPS = 15
 STEPS = 2
 MOST_MODELLED = 300
-LEAST_GAIN = 0.15
+LEAST_GAIN = 0.25
 """In scores. Without it, the search would repeat its best setting at every level of a factor that does nothing."""
+SLACK = 0.5
+SLACK_UNTIL = 40
 
 POOL = 200
 POOL_RENEWED = 3
@@ -41,11 +46,23 @@ def scores_of(costs: Floats) -> Floats:
     Ranks alone would do that, but they blow up the noise among near equals. So normal scores of the ranks are averaged
     with the logarithm of the gap to the best. Failures come last, which steers the search away from their like.
     """
-    ordered, worked = np.sort(costs), np.isfinite(costs)
-    ranks = (np.searchsorted(ordered, costs) + np.searchsorted(ordered, costs, "right")) / 2
-    gaps = np.minimum(costs - ordered[0], np.ptp(costs[worked]) or 1)
+    gaps = np.minimum(costs - costs.min(), np.ptp(costs[np.isfinite(costs)]) or 1)
     log_gaps = np.log(gaps + np.median(gaps[gaps > 0]) / 2)
-    return np.asarray((ndtri(ranks / len(costs)) + (log_gaps - log_gaps.mean()) / log_gaps.std()) / 2)
+    return np.asarray((ndtri(_percentiles(costs)) + (log_gaps - log_gaps.mean()) / log_gaps.std()) / 2)
+
+
+def slack_of(scores: Floats) -> Floats:
+    """Leave for the model to miss poor settings, which dwindles as runs accrue.
+
+    A few runs cannot tell which factor made a setting terrible, and an exact fit would blame them all.
+    """
+    return np.asarray(SLACK * max(1 - len(scores) / SLACK_UNTIL, 0) * _percentiles(scores) ** 2)
+
+
+def _percentiles(values: Floats) -> Floats:
+    """From 0 to 1, both left out. Equal values share one."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(values))
 
 
 def modelled(costs: Floats, random: np.random.Generator) -> Points:
@@ -69,8 +86,8 @@ class Chooser:
 
     def opening(self) -> Iterator[Point]:
         """Settings that balance levels and pairs of levels, by kernel herding (Chen, Welling and Smola, 2010)."""
-        pool, aspect = self._pool, self._likeness.aspect_of_column
-        spread = self._likeness.coordinates(np.array(pool)).astype(float)
+        pool, aspect = self._mostly_round(), self._likeness.aspect_of_column
+        spread = self._likeness.coordinates(pool).astype(float)
         spread = (spread - spread.mean(axis=0)) / (spread.std(axis=0) + 1e-9) / np.sqrt(np.bincount(aspect)[aspect])
         similarity = (1 + spread @ spread.T / (aspect[-1] + 1)) ** 2
         crowding = np.diag(similarity) / 2
@@ -79,7 +96,13 @@ class Chooser:
             chosen = int(np.argmin(crowding))
             crowding += similarity[chosen]
             crowding[chosen] = np.inf
-            yield pool[chosen]
+            yield tuple(pool[chosen].tolist())
+
+    def _mostly_round(self) -> Points:
+        """A weighted sample without repeats, by the Gumbel-max trick."""
+        drawn = np.array(list(islice(self._domain.shuffled(self._random), OPENING_DRAWS)))
+        keys = self._likeness.unround_levels(drawn) * np.log(ROUND_ODDS) - self._random.gumbel(size=len(drawn))
+        return drawn[np.argsort(keys)[:POOL]]
 
     def choose(self) -> Point | None:
         """None where there is nothing to learn from, or no untried candidate."""
@@ -95,7 +118,7 @@ class Chooser:
         return next(self._by_promise(candidates, self._listed), None)
 
     def _fit(self, points: Points, scores: Floats) -> None:
-        self._surrogate.fit(self._likeness.coordinates(points), scores, self._steps)
+        self._surrogate.fit(self._likeness.coordinates(points), scores, self._steps, slack_of(scores))
         self._steps, self._record, self._leaders = STEPS, scores.min(), points[np.argsort(scores)[:PARENTS]]
 
     def _by_promise(self, candidates: Points, coordinates: Coordinates | None = None) -> Iterator[Point]:

@@ -9,41 +9,68 @@ from doe.tune.domain import Domain, Points
 
 MOST_AXES = 32
 MINOR = 0.5
-"""How far a lesser difference sets two levels apart, where a factor's whole range is 1."""
+"""How far a lesser difference sets two levels apart, where the two levels of a switch are 1 apart."""
+TREND = 0.85
+STAIRS = 0.65
+"""The same for the two ends of a range: by a steady trend, and by steps along the way."""
+FEWEST_POWERS = 3
+"""Among fewer levels that are powers of two, as in 1, 2, 5, 10, they are so by accident."""
 
 Floats = NDArray[np.float64]
 Coordinates = NDArray[np.float32]
 
 
 class Likeness:
-    """Each factor has up to four aspects, and each aspect some columns of coordinates."""
+    """Each factor has up to five aspects, and each aspect some columns of coordinates."""
 
     def __init__(self, domain: Domain) -> None:
         # Each table has a row a level, and a last row for the inactive factor.
         numbers = [np.append(domain.numbers(name), np.nan) for name in domain.levels]
         aspects = [list(_aspects(each)) for each in numbers]
-        self._tables = [np.hstack(each).astype(np.float32) for each in aspects]
+        self._tables = [(table - table[:-1].mean(axis=0)).astype(np.float32) for table in map(np.hstack, aspects)]
+        self._unround = [_unround(each) for each in numbers]
         widths = [aspect.shape[1] for each in aspects for aspect in each]
         self.aspect_of_column = np.repeat(np.arange(len(widths)), widths)
+        self.factor_of_aspect = np.repeat(np.arange(len(aspects)), [len(each) for each in aspects])
         self.factors = int((domain.sizes > 1).sum())
 
     def coordinates(self, points: Points) -> Coordinates:
         return np.hstack([table.take(levels, axis=0) for table, levels in zip(self._tables, points.T, strict=True)])
 
+    def unround_levels(self, points: Points) -> Points:
+        """How many of each point's levels fall between the powers of two that their factor offers."""
+        return np.asarray(sum(unround[levels] for unround, levels in zip(self._unround, points.T, strict=True)))
+
 
 def _aspects(numbers: Floats) -> Iterator[Floats]:
-    """Whether levels are the same, how far apart they stand in order, and how round they are in binary."""
-    # In a fine range, one level is hardly different from the next.
-    distinctness = np.where(np.isfinite(numbers), min(1, MOST_AXES / len(numbers)), 1)[:, None]
-    yield _identity(len(numbers)) * distinctness * (MINOR if len(numbers) > 3 else np.sqrt(MINOR))
-    if np.isfinite(numbers).sum() <= 2:
+    """Whether levels are the same, where they stand in order, and how round they are in binary."""
+    is_number = np.isfinite(numbers)
+    if is_number.sum() <= 2:
+        yield _identity(len(numbers))
         return
-    yield from _axis(np.where(np.isfinite(numbers), np.argsort(np.argsort(numbers)), np.nan))
+    # In a fine range, one level is hardly different from the next.
+    yield _identity(len(numbers)) * np.where(is_number, min(1, MOST_AXES / len(numbers)), 1)[:, None] * MINOR
+    rank = np.where(is_number, np.argsort(np.argsort(numbers)), np.nan)
+    yield from (axis * TREND for axis in _axis(rank))
+    yield _stairs(rank) * STAIRS
     # Caches, vectors and warps come in powers of two, so 64 may be more like 128 than like 65.
     alignment = _alignment(numbers)
     if (alignment < numbers).any():
         for trait in (np.floor(alignment / numbers), np.log2(alignment)):
             yield from (axis * MINOR for axis in _axis(trait))
+
+
+def _stairs(rank: Floats) -> Floats:
+    """Which side of each of some thresholds a level is on. Time jumps where data outgrow a cache or a buffer."""
+    last = int(np.nanmax(rank))
+    steps = min(last, MOST_AXES)
+    thresholds = (np.arange(steps) + 0.5) * last / steps
+    return np.asarray(np.nan_to_num(np.sign(rank[:, None] - thresholds)) / (2 * np.sqrt(steps)))
+
+
+def _unround(numbers: Floats) -> NDArray[np.bool_]:
+    alignment = _alignment(numbers)
+    return np.asarray((alignment < numbers) & ((alignment == numbers).sum() >= FEWEST_POWERS))
 
 
 def _alignment(numbers: Floats) -> Floats:

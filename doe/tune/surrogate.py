@@ -9,35 +9,43 @@ from scipy.linalg import lapack
 from doe.tune.likeness import Coordinates, Floats, Likeness
 
 TOTAL_RELEVANCE = 1.5
-PRIOR_NOISE = 0.02
+TOTAL_MAIN_EFFECTS = 2.0
+PRIOR_NOISE = 0.005
 PRIOR_SPREAD = 1.0
 """The standard deviation of the prior on the logarithm of each weight."""
+FACTOR_SPREAD = 0.7
+"""The same for a part that all the weights of one factor share, so that an idle factor is dropped as a whole."""
 STEP = 0.15
 MEMORY = 0.9
 JITTER = 1e-6
-LEAST_SCALE = 1.0
+LEAST_SCALE = 1.5
 ROWS_IN_CACHE = 256
 
 AnyFloats = NDArray[np.floating[Any]]
 
 
 class Surrogate:
-    """Matérn 5/2 with a relevance for each aspect of each factor (Rasmussen and Williams, 2006, 4.2 and 5.4).
+    """Main effects, which hold everywhere, plus a rational quadratic kernel for what holds only nearby.
 
-    The targets are standardised, and the mean and the scale are profiled out. Relevances and noise climb their
-    posterior by RMSprop, and each fit goes on from where the last one stopped.
+    Each aspect of each factor has a weight in both (Rasmussen and Williams, 2006, 4.2 and 5.4). The targets are
+    standardised, and the mean and the scale are profiled out. Weights and noise climb their posterior by RMSprop, and
+    each fit goes on from where the last one stopped.
     """
 
     def __init__(self, likeness: Likeness) -> None:
-        self._aspect = likeness.aspect_of_column
-        relevances = np.full(self._aspect[-1] + 1, TOTAL_RELEVANCE / max(likeness.factors, 1))
-        self._prior = np.log([*relevances, PRIOR_NOISE])
+        self._aspect, owners = likeness.aspect_of_column, likeness.factor_of_aspect
+        share = np.full(len(owners), 1 / max(likeness.factors, 1))
+        self._prior = np.log([*share * TOTAL_RELEVANCE, *share * TOTAL_MAIN_EFFECTS, PRIOR_NOISE])
+        owners = np.array([*owners, *owners, np.nan])
+        shared = FACTOR_SPREAD**2 * np.equal.outer(owners, owners)
+        self._prior_precision = np.linalg.inv(PRIOR_SPREAD**2 * np.eye(len(owners)) + shared)
         self._logs = self._prior.copy()
         self._mean_square = np.zeros_like(self._prior)
         self._steps = 0
 
-    def fit(self, coordinates: Coordinates, targets: Floats, steps: int) -> None:
-        self._seen = coordinates.astype(float)
+    def fit(self, coordinates: Coordinates, targets: Floats, steps: int, slack: Floats | float = 0) -> None:
+        """`slack` is a variance, on top of the noise, by which the model may miss each target."""
+        self._seen, self._slack = coordinates.astype(float), slack
         for _ in range(steps):
             self._climb(self._gradient(self._condition(targets)))
         self._condition(targets)
@@ -46,23 +54,24 @@ class Surrogate:
         """Means and standard deviations. Single precision halves the time, and is enough to rank candidates."""
         parts = (self._seen, self._weights, self._whitener, self._coefficients)
         seen, weights, whitener, coefficients = (part.astype(np.float32) for part in parts)
-        means, explained = np.empty((2, len(coordinates)))
+        kernel = _Kernel(seen, weights)
+        means, variances = np.empty((2, len(coordinates)))
         for start in range(0, len(coordinates), ROWS_IN_CACHE):
             rows = slice(start, start + ROWS_IN_CACHE)
-            correlation = _matern(_distances(coordinates[rows], seen, weights))
-            whitened = correlation @ whitener.T
-            means[rows], explained[rows] = correlation @ coefficients, np.einsum("ij,ij->i", whitened, whitened)
-        return self._mean + means, np.sqrt(self._scale * np.maximum(1 - explained, JITTER))
+            covariance, variance, _ = kernel.at(coordinates[rows])
+            whitened = covariance @ whitener.T
+            means[rows] = covariance @ coefficients
+            variances[rows] = variance - np.einsum("ij,ij->i", whitened, whitened)
+        return self._mean + means, np.sqrt(self._scale * np.maximum(variances, JITTER))
 
     def held_out_errors(self) -> Floats:
         """Each target minus what the others predict for it."""
         return np.asarray(self._coefficients / np.diag(self._precision))
 
     def _condition(self, targets: Floats) -> AnyFloats:
-        self._weights = np.exp(self._logs[self._aspect])
-        distances = _distances(self._seen, self._seen, self._weights)
-        covariance = _matern(distances)
-        covariance[np.diag_indices_from(covariance)] += np.exp(self._logs[-1]) + JITTER
+        self._weights = np.exp(self._logs[:-1]).reshape(2, -1)[:, self._aspect]
+        covariance, _, nearness = _Kernel(self._seen, self._weights).at(self._seen)
+        covariance[np.diag_indices_from(covariance)] += np.exp(self._logs[-1]) + self._slack + JITTER
         self._whitener = lapack.dtrtri(lapack.dpotrf(covariance, lower=1)[0], lower=1)[0]
         self._precision = self._whitener.T @ self._whitener
         influence = self._precision.sum(axis=0)
@@ -70,14 +79,17 @@ class Surrogate:
         self._coefficients = self._precision @ (targets - self._mean)
         # Runs that differ only in an idle factor would shrink the scale, until nothing new seemed worth a try.
         self._scale = max((targets - self._mean) @ self._coefficients / len(targets), LEAST_SCALE)
-        return distances
+        return nearness
 
-    def _gradient(self, distances: AnyFloats) -> Floats:
+    def _gradient(self, nearness: AnyFloats) -> Floats:
+        seen = self._seen
         by_covariance = (np.outer(self._coefficients, self._coefficients) / self._scale - self._precision) / 2
-        by_square = by_covariance * (-5 / 6) * (1 + distances) * np.exp(-distances)
-        by_column = 2 * (by_square.sum(axis=0) @ self._seen**2 - (self._seen * (by_square @ self._seen)).sum(axis=0))
-        by_weight = np.append(np.bincount(self._aspect, by_column), np.trace(by_covariance))
-        return np.asarray(by_weight * np.exp(self._logs) - (self._logs - self._prior) / PRIOR_SPREAD**2)
+        by_square = -by_covariance * nearness * nearness * nearness
+        by_relevance = 2 * (by_square.sum(axis=0) @ seen**2 - (seen * (by_square @ seen)).sum(axis=0))
+        by_main_effect = (seen * (by_covariance @ seen)).sum(axis=0)
+        by_aspect = [np.bincount(self._aspect, by_column) for by_column in (by_relevance, by_main_effect)]
+        by_weight = np.append(by_aspect, np.trace(by_covariance))
+        return np.asarray(by_weight * np.exp(self._logs) - self._prior_precision @ (self._logs - self._prior))
 
     def _climb(self, gradient: Floats) -> None:
         self._steps += 1
@@ -85,13 +97,16 @@ class Surrogate:
         self._logs += STEP * gradient / (np.sqrt(self._mean_square / (1 - MEMORY**self._steps)) + 2 * STEP)
 
 
-def _distances(first: AnyFloats, second: AnyFloats, weights: AnyFloats) -> AnyFloats:
-    """Weighted Euclidean distances, times the root of 5."""
-    squares = first @ (second * weights * -10).T
-    squares += 5 * (first**2 @ weights)[:, None]
-    squares += 5 * (second**2 @ weights)
-    return np.sqrt(np.abs(squares, out=squares), out=squares)
+class _Kernel:
+    """The main effects plus the square of the nearness, which is 1 / (1 + half the weighted squared distance)."""
 
+    def __init__(self, seen: AnyFloats, weights: AnyFloats) -> None:
+        self._weights = weights
+        self._by_relevance, self._by_main_effect = weights[:, :, None] * np.ascontiguousarray(seen.T)
+        self._offsets = 1 + seen**2 @ weights[0] / 2
 
-def _matern(distances: AnyFloats) -> AnyFloats:
-    return (1 + distances * (1 + distances / 3)) * np.exp(-distances)
+    def at(self, coordinates: AnyFloats) -> tuple[AnyFloats, AnyFloats, AnyFloats]:
+        """Each row's covariance with the settings seen, its own variance, and its nearness to them."""
+        length, main_variance = self._weights @ (coordinates**2).T
+        nearness = 1 / (self._offsets + length[:, None] / 2 - coordinates @ self._by_relevance)
+        return nearness * nearness + coordinates @ self._by_main_effect, 1 + main_variance, nearness
