@@ -9,14 +9,12 @@ from scipy.special import ndtr, ndtri
 from doe.tune.domain import Domain, Point, Points
 from doe.tune.history import History
 from doe.tune.likeness import Coordinates, Floats, Likeness
+from doe.tune.opening import opening
 from doe.tune.surrogate import Surrogate
 
 OPENING = 8
-OPENING_DRAWS = 2000
-ROUND_ODDS = 8
-"""How much likelier the opening is to take a power of two than another level. The model itself has no such bias."""
 FIRST_STEPS = 15
-STEPS = 2
+STEPS = 3
 MOST_MODELLED = 300
 LEAST_GAIN = 0.25
 """In scores. Without it, the search would repeat its best setting at every level of a factor that does nothing."""
@@ -33,8 +31,8 @@ MUTANTS_CHECKED = 15
 def guided(domain: Domain, history: History, random: np.random.Generator) -> Iterator[Point]:
     """Expected improvement (Jones, Schonlau and Welch, 1998) under a Gaussian process."""
     chooser = Chooser(domain, history, random)
-    opening, draws = chooser.opening(), domain.shuffled(random)
-    while len(history) < OPENING and (point := next(opening, None)):
+    first, draws = chooser.opening(), domain.shuffled(random)
+    while len(history) < OPENING and (point := next(first, None)):
         yield point
     while point := chooser.choose() or next(draws, None):
         yield point
@@ -85,24 +83,7 @@ class Chooser:
         self._listed = None if domain.listed is None else self._likeness.coordinates(domain.listed)
 
     def opening(self) -> Iterator[Point]:
-        """Settings that balance levels and pairs of levels, by kernel herding (Chen, Welling and Smola, 2010)."""
-        pool, aspect = self._mostly_round(), self._likeness.aspect_of_column
-        spread = self._likeness.coordinates(pool).astype(float)
-        spread = (spread - spread.mean(axis=0)) / (spread.std(axis=0) + 1e-9) / np.sqrt(np.bincount(aspect)[aspect])
-        similarity = (1 + spread @ spread.T / (aspect[-1] + 1)) ** 2
-        crowding = np.diag(similarity) / 2
-        for _ in pool:
-            crowding -= similarity.mean(axis=0)
-            chosen = int(np.argmin(crowding))
-            crowding += similarity[chosen]
-            crowding[chosen] = np.inf
-            yield tuple(pool[chosen].tolist())
-
-    def _mostly_round(self) -> Points:
-        """A weighted sample without repeats, by the Gumbel-max trick."""
-        drawn = np.array(list(islice(self._domain.shuffled(self._random), OPENING_DRAWS)))
-        keys = self._likeness.unround_levels(drawn) * np.log(ROUND_ODDS) - self._random.gumbel(size=len(drawn))
-        return drawn[np.argsort(keys)[:POOL]]
+        return opening(self._domain, self._likeness, self._pool, self._random)
 
     def choose(self) -> Point | None:
         """None where there is nothing to learn from, or no untried candidate."""

@@ -13,8 +13,6 @@ MINOR = 0.5
 TREND = 0.85
 STAIRS = 0.65
 """The same for the two ends of a range: by a steady trend, and by steps along the way."""
-FEWEST_POWERS = 3
-"""Among fewer levels that are powers of two, as in 1, 2, 5, 10, they are so by accident."""
 
 Floats = NDArray[np.float64]
 Coordinates = NDArray[np.float32]
@@ -28,7 +26,6 @@ class Likeness:
         numbers = [np.append(domain.numbers(name), np.nan) for name in domain.levels]
         aspects = [list(_aspects(each)) for each in numbers]
         self._tables = [(table - table[:-1].mean(axis=0)).astype(np.float32) for table in map(np.hstack, aspects)]
-        self._unround = [_unround(each) for each in numbers]
         widths = [aspect.shape[1] for each in aspects for aspect in each]
         self.aspect_of_column = np.repeat(np.arange(len(widths)), widths)
         self.factor_of_aspect = np.repeat(np.arange(len(aspects)), [len(each) for each in aspects])
@@ -36,10 +33,6 @@ class Likeness:
 
     def coordinates(self, points: Points) -> Coordinates:
         return np.hstack([table.take(levels, axis=0) for table, levels in zip(self._tables, points.T, strict=True)])
-
-    def unround_levels(self, points: Points) -> Points:
-        """How many of each point's levels fall between the powers of two that their factor offers."""
-        return np.asarray(sum(unround[levels] for unround, levels in zip(self._unround, points.T, strict=True)))
 
 
 def _aspects(numbers: Floats) -> Iterator[Floats]:
@@ -54,9 +47,9 @@ def _aspects(numbers: Floats) -> Iterator[Floats]:
     yield from (axis * TREND for axis in _axis(rank))
     yield _stairs(rank) * STAIRS
     # Caches, vectors and warps come in powers of two, so 64 may be more like 128 than like 65.
-    alignment = _alignment(numbers)
-    if (alignment < numbers).any():
-        for trait in (np.floor(alignment / numbers), np.log2(alignment)):
+    aligned = alignment(numbers)
+    if (aligned < numbers).any():
+        for trait in (np.floor(aligned / numbers), np.log2(aligned)):
             yield from (axis * MINOR for axis in _axis(trait))
 
 
@@ -68,12 +61,7 @@ def _stairs(rank: Floats) -> Floats:
     return np.asarray(np.nan_to_num(np.sign(rank[:, None] - thresholds)) / (2 * np.sqrt(steps)))
 
 
-def _unround(numbers: Floats) -> NDArray[np.bool_]:
-    alignment = _alignment(numbers)
-    return np.asarray((alignment < numbers) & ((alignment == numbers).sum() >= FEWEST_POWERS))
-
-
-def _alignment(numbers: Floats) -> Floats:
+def alignment(numbers: Floats) -> Floats:
     """The largest power of two that divides each whole number above 0, and NaN for any other."""
     is_count = (numbers >= 1) & (numbers < 2**53) & (numbers == np.floor(numbers))
     counts = np.where(is_count, numbers, 1).astype(np.int64)

@@ -13,7 +13,7 @@ TOTAL_MAIN_EFFECTS = 2.0
 PRIOR_NOISE = 0.005
 PRIOR_SPREAD = 1.0
 """The standard deviation of the prior on the logarithm of each weight."""
-FACTOR_SPREAD = 0.7
+FACTOR_SPREAD = 1.0
 """The same for a part that all the weights of one factor share, so that an idle factor is dropped as a whole."""
 STEP = 0.15
 MEMORY = 0.9
