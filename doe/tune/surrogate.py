@@ -18,7 +18,7 @@ FACTOR_SPREAD = 1.0
 STEP = 0.15
 MEMORY = 0.9
 JITTER = 1e-6
-LEAST_SCALE = 1.5
+LEAST_SCALE = 1.0
 ROWS_IN_CACHE = 256
 
 AnyFloats = NDArray[np.floating[Any]]
