@@ -1,6 +1,6 @@
 """The halo-exchange example, tuned in 20 runs and by exhaustive search. Needs two idle cores.
 
-python benchmarks/mpi_tuning.py [LAUNCHER] [--seeds 3]
+python benchmarks/mpi_tuning.py [LAUNCHER] [--seeds 3] [--columns 768]
 """
 
 import argparse
@@ -12,11 +12,12 @@ import doe
 BUDGET = 20
 
 
-def main(launcher, seeds):
+def main(launcher, seeds, columns):
     with tempfile.TemporaryDirectory() as folder:
         doe.init("mpi", folder)
         plan = Path(folder, "plan.yaml")
-        plan.write_text(plan.read_text().replace("launcher: mpiexec", f"launcher: {launcher}"))
+        text = plan.read_text().replace("launcher: mpiexec", f"launcher: {launcher}")
+        plan.write_text(text.replace("--ranks 2", f"--ranks 2 --columns {columns}"))
         for seed, strategy in enumerate([*["model"] * seeds, "exhaustive"]):
             budget = BUDGET if strategy == "model" else None
             found = doe.tune_plan(plan, Path(folder, f"{seed}.csv"), budget=budget, strategy=strategy, seed=seed)
@@ -29,4 +30,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("launcher", nargs="?", default="mpiexec")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--columns", type=int, default=768, help="of the plate; a message is 8 bytes for each")
     main(**vars(parser.parse_args()))

@@ -1,9 +1,10 @@
 """doe's searches beside Optuna's and Kernel Tuner's, on the same spaces, budgets and seeds.
 
-    python benchmarks/tuning.py [TABLE.csv ...] [--seeds 40] [--tuners NAME,NAME] [--cost]
+    python benchmarks/tuning.py [TABLE.csv ...] [--seeds 100] [--tuners NAME,NAME] [--cost]
 
 Needs `optuna` and `kernel_tuner`. A table holds whole-number factors and `time`; the ones in the docs are the
-convolution kernel's, from github.com/AutoTuningAssociation/benchmark_hub. Two made-up kinds of space are always added.
+convolution kernel's, from github.com/AutoTuningAssociation/benchmark_hub. Three made-up kinds of space and a
+measured one are always added. Set OPENBLAS_NUM_THREADS=1, as searches run side by side.
 A score is the mean of optimum / best found. No tuner is charged for a repeated or a forbidden setting.
 """
 
@@ -15,12 +16,14 @@ import random
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tuning_spaces import rugged, stencil
+from tuning_spaces import branching, nearest_neighbours, rugged, stencil
 
 import doe
 from doe.tune.domain import PlanDomain
@@ -105,22 +108,27 @@ TUNERS = {
 }
 
 
-def scores(tuner, tables_and_seeds):
-    shares = []
-    for table, seed in tables_and_seeds:
-        values = tuner(table, seed)
-        shares.append([table["time"].min() / np.nanmin(values[:budget]) for budget in BUDGETS])
+def shares_of_optimum(name, table, seed):
+    values = TUNERS[name](table, seed)
+    return [table["time"].min() / np.nanmin(values[:budget]) for budget in BUDGETS]
+
+
+def scores(name, tables_and_seeds):
+    with ProcessPoolExecutor() as pool:
+        shares = list(pool.map(partial(shares_of_optimum, name), *zip(*tables_and_seeds, strict=True)))
     errors = np.std(shares, axis=0, ddof=1) / np.sqrt(len(shares))
     return "  ".join(f"{mean:.3f} ± {error:.3f}" for mean, error in zip(np.mean(shares, axis=0), errors, strict=True))
 
 
 def compare(paths, seeds, names):
-    groups = {"tables": [(table, seed) for table in map(pd.read_csv, paths) for seed in range(seeds)]} if paths else {}
+    measured = {"tables": [*map(pd.read_csv, paths)], "neighbours": [nearest_neighbours()]}
+    groups = {name: list(product(tables, range(seeds))) for name, tables in measured.items() if tables}
     # Other spaces than those on which the search was developed.
-    groups |= {make.__name__: [(make(100 + seed), seed) for seed in range(seeds)] for make in (stencil, rugged)}
+    for make in (stencil, rugged, branching):
+        groups[make.__name__] = [(make(100 + seed), seed) for seed in range(seeds)]
     print(f"{'after 50 and 100 runs':34}" + "".join(f"{name:32}" for name in groups))
     for name in names:
-        print(f"{name:34}" + "".join(f"{scores(TUNERS[name], group):32}" for group in groups.values()), flush=True)
+        print(f"{name:34}" + "".join(f"{scores(name, group):32}" for group in groups.values()), flush=True)
 
 
 def cost_of_choosing(digits):
@@ -152,7 +160,7 @@ def cost_of_choosing(digits):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*")
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--tuners", type=lambda names: names.split(","), default=list(TUNERS))
     parser.add_argument("--cost", action="store_true", help="time the choice of the next setting instead")
     options = parser.parse_args()

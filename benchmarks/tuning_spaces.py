@@ -1,6 +1,7 @@
 """Fully known spaces for comparing tuners. Each is a table of factors and `time`, empty where a setting fails."""
 
 import itertools
+from time import thread_time
 
 import numpy as np
 import pandas as pd
@@ -53,3 +54,61 @@ def rugged(seed: int) -> pd.DataFrame:
                 effect = effect.cumsum(axis)
             log_time += strength * ((effect - effect.mean()) / effect.std())[tuple(cells[:, factors].T)]
     return pd.DataFrame((cells + 1) * [10, 1, 1, 3, 1, 1], columns=list("abcdef")).assign(time=np.exp(log_time))
+
+
+def branching(seed: int) -> pd.DataFrame:
+    """Three switches choose code paths. Most effects hold on one path only, so a search can settle on the wrong one."""
+    random = np.random.default_rng(seed)
+    block = [range(8, 97, 8), range(32, 513, 32), range(2, 25, 2)][random.integers(3)]
+    levels = [block, [1, 2, 4, 8, 16], range(1, random.integers(4, 7)), [range(1, 5), [1, 2, 4, 8]][random.integers(2)]]
+    table = pd.DataFrame(itertools.product(*levels, *[[0, 1]] * 3), columns=list("abcdefg"))
+    sizes, switches = table.to_numpy()[:, :4], table.to_numpy()[:, 4:]
+    ranks = table.rank(method="dense").to_numpy(int).T - 1
+
+    def past_a_capacity(_):
+        load = np.log(sizes[:, random.choice(4, random.integers(1, 4), replace=False)]).sum(axis=1)
+        excess = load - np.quantile(load, random.uniform(0.2, 0.8))
+        return 1.0 * (excess > 0) if random.random() < 0.5 else (random.choice([-1, 1]) * excess).clip(min=0)
+
+    shapes = [
+        lambda rank: (rank / rank.max() - random.uniform(-0.3, 1.3)) ** 2,
+        lambda rank: random.normal(size=rank.max() + 1)[rank],
+        past_a_capacity,
+        lambda _: 1.0 * (sizes[:, 0] % (block[0] * random.choice([2, 3, 4])) > 0),
+        lambda _: np.full(len(table), random.choice([-2.0, 2.0])),
+    ]
+    log_time = random.normal(0, 0.02, len(table))
+    for _ in range(14):
+        effect = shapes[random.integers(len(shapes))](ranks[random.integers(4)])
+        effect = (effect - effect.mean()) / effect.std() if np.ptp(effect) else effect
+        gates = random.choice(3, random.choice(3, p=[0.3, 0.5, 0.2]), replace=False)
+        on_path = (switches[:, gates] == random.integers(2, size=len(gates))).all(axis=1)
+        log_time += random.exponential(0.22) * effect * on_path
+    return table.assign(time=np.exp(log_time))
+
+
+def nearest_neighbours() -> pd.DataFrame:
+    """Measured here and now: the blocked kernel of a nearest-neighbour search, as the least of three times."""
+    points = np.random.default_rng(0).random((600, 24))
+
+    def seconds(rows, columns, padding, single, by_column, in_place):
+        started = thread_time()
+        padded = np.pad(points, ((0, 0), (0, padding)))
+        padded = padded.astype(np.float32 if single else np.float64, order="F" if by_column else "C")
+        lengths, nearest = (padded**2).sum(axis=1) / 2, np.full(len(padded), np.inf)
+        for row, column in itertools.product(range(0, len(padded), rows), range(0, len(padded), columns)):
+            these, those = slice(row, row + rows), slice(column, column + columns)
+            block = padded[these] @ padded[those].T
+            block = np.subtract(lengths[those], block, out=block if in_place else None)
+            np.minimum(nearest[these], block.min(axis=1), out=nearest[these])
+        return thread_time() - started
+
+    levels = {
+        "rows": range(24, 289, 24),
+        "columns": [32, 48, 64, 96, 128, 192, 256, 384, 512],
+        "padding": [0, 1, 4, 8],
+        **{name: [0, 1] for name in ("single", "by_column", "in_place")},
+    }
+    settings = list(itertools.product(*levels.values()))
+    times = [[seconds(*setting) for setting in settings] for _ in range(3)]
+    return pd.DataFrame(settings, columns=list(levels)).assign(time=np.min(times, axis=0))

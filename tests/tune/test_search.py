@@ -95,6 +95,31 @@ def test_idle_factors_do_not_hold_the_search_at_one_level():
     ] * 3
 
 
+def test_the_opening_favours_powers_of_two_only_where_a_factor_offers_several():
+    domain = domain_of({"block": range(16, 257, 16), "size": [1, 10, 100, 1000], "idle": range(50)})
+    opened = [domain.setting(point) for seed in range(10) for point in searched(domain, bowl, 8, seed=seed).values]
+    assert 0.6 < np.mean([int(setting["block"]).bit_count() == 1 for setting in opened]) < 0.95  # 5 levels of 16.
+    assert np.mean([setting["size"] == "1" for setting in opened]) == pytest.approx(0.25, abs=0.1)
+
+
+def test_an_optimum_between_the_powers_of_two_is_still_found():
+    domain = domain_of({"a": range(1, 17), "b": range(1, 17), "c": range(1, 7)})
+
+    def response(point):
+        return 1 + np.abs(np.subtract(point, (10, 12, 4))).sum()
+
+    assert [winner(searched(domain, response, 40, seed=seed)) for seed in range(3)] == [(10, 12, 4)] * 3
+
+
+def test_a_main_effect_carries_over_to_settings_unlike_any_seen():
+    domain = domain_of({f"f{index}": ["off", "on"] for index in range(12)})
+    likeness, points = Likeness(domain), np.random.default_rng(0).permutation(domain.listed)
+    truth = (points - 0.5) @ np.linspace(-1, 1, 12)
+    model = Surrogate(likeness)
+    model.fit(likeness.coordinates(points[:20]), truth[:20], 30)
+    assert np.corrcoef(model.predict(likeness.coordinates(points))[0], truth)[0, 1] > 0.97
+
+
 def test_failures_steer_the_search_away():
     domain = domain_of({name: range(10) for name in "abc"})
     history = searched(domain, lambda point: math.nan if point[0] > 3 else bowl(point), 50)
