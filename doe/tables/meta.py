@@ -62,7 +62,7 @@ def write_meta(table: Path, meta: Meta) -> None:
 def replace_file(path: Path, content: bytes) -> None:
     """Write in one step: whatever happens, the file holds the old content or the new."""
     path = path.resolve()
-    draft = path.with_name(f"{path.name}.new")
+    draft = path.with_name(f".{path.name}.new")
     try:
         with draft.open("wb") as file:
             file.write(content)

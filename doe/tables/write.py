@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from doe.errors import InputError, as_input_error
 from doe.tables.columns import labels, numbers
+from doe.tables.meta import replace_file
 from doe.tables.read import WORKBOOKS, read_table
 from doe.tables.spelling import as_number
 
@@ -30,17 +32,16 @@ def write_table(frame: pd.DataFrame, path: Path, *, text_columns: Collection[str
         if _holds(path, frame):
             return
         raise TableExistsError(f"{path} exists and holds something else. Choose another name, or remove it first.")
-    # A device or a pipe is written to, never replaced.
-    target = path.resolve()
-    draft = path if path.exists() and not path.is_file() else target.with_name(f".{target.name}.new")
     with as_input_error(OSError, where=f"{path} cannot be written"):
-        draft.parent.mkdir(parents=True, exist_ok=True)
         if suffix == ".xlsx":
-            _write_workbook(cells, draft, text_columns)
+            content = _workbook(cells, text_columns)
         else:
-            cells.to_csv(draft, sep="\t" if suffix == ".tsv" else ",", index=False, lineterminator="\n")
-        if draft != path:
-            draft.replace(target)
+            content = cells.to_csv(sep="\t" if suffix == ".tsv" else ",", index=False, lineterminator="\n").encode()
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A device or a pipe is written to, never replaced.
+        else:
+            path.resolve().parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, content)
 
 
 def _holds(path: Path, frame: pd.DataFrame) -> bool:
@@ -58,12 +59,13 @@ def _is_same(old: pd.DataFrame, new: pd.DataFrame, name: str) -> bool:
     return list(labels(old, name)) == list(labels(new, name))
 
 
-def _write_workbook(cells: pd.DataFrame, path: Path, text_columns: Collection[str]) -> None:
+def _workbook(cells: pd.DataFrame, text_columns: Collection[str]) -> bytes:
     from xlsxwriter import Workbook
 
     if len(cells) > MAX_SHEET_ROWS:
         raise InputError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, and this table has {len(cells):,}. Write it as .csv.")
-    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as workbook:
+    file = BytesIO()
+    with Workbook(file, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet("runs")
         text, heading = workbook.add_format({"num_format": TEXT_FORMAT}), workbook.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
@@ -77,3 +79,4 @@ def _write_workbook(cells: pd.DataFrame, path: Path, text_columns: Collection[st
                     sheet.write_number(row, column, number)
                 elif value:
                     sheet.write_string(row, column, value, text)
+    return file.getvalue()

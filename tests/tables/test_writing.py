@@ -45,3 +45,10 @@ def test_a_table_survives_a_round_trip(tmp_path_factory, rows, suffix):
     again = read_table(path)
     assert list(again.level) == list(frame.level)
     np.testing.assert_allclose(numbers(again, "y"), frame.y, rtol=1e-15, atol=1e-300)
+
+
+def test_a_file_with_a_drafts_name_is_left_alone(tmp_path):
+    mine = tmp_path / "table.csv.new"
+    mine.write_text("mine")
+    write_table(pd.DataFrame({"n": [1]}), tmp_path / "table.csv")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"table.csv": "n\n1\n", mine.name: "mine"}
