@@ -15,6 +15,7 @@ from .disturbances import Disturbance, Sign
 from .errors import CollectorError, Reason
 from .execution import (
     FOLLOWING_SOURCES,
+    IMBALANCE,
     SERVICE_COLUMNS,
     SYSTEM_COLUMNS,
     Execution,
@@ -227,6 +228,6 @@ def _hardware(counting: Pass) -> tuple[str, ...]:
 
 def _only(names: Collection[str], measured: Measurement) -> Measurement:
     """With the columns of some counters alone. The others would tell of the pass and not of the program."""
-    stems = [name.removesuffix(INSTANT) for name in names]
-    kept = [column for column in measured.values if any(stem in column for stem in stems)]
+    endings = tuple(f".{name.removesuffix(INSTANT)}" for name in names)
+    kept = [column for column in measured.values if f".{column.removesuffix(IMBALANCE)}".endswith(endings)]
     return replace(measured, values={column: measured.values[column] for column in kept})

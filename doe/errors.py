@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 MOST_CHOICES_SHOWN = 12
+NEEDS_LINUX = "measuring needs Linux. Planning and analysis work on any system."
 
 
 class DoeError(Exception):

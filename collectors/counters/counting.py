@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from doe.measure import MOST_IPC
+
 from ..disturbances import Disturbance, Sign, not_counted
 from ..errors import CannotCount, Reason
 from ..execution import SYSTEM_COLUMNS, Pass, SourceName
@@ -16,9 +18,6 @@ from .papi import Papi
 from .perf_event import PerfEvent
 from .source import CounterSource
 from .system import SystemUsage
-
-MOST_IPC = 16
-"""No processor retires more than half of this."""
 
 Result = TypeVar("Result")
 

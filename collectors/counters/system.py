@@ -2,30 +2,44 @@
 
 import os
 import resource
+from collections.abc import Mapping
 from operator import add, attrgetter, sub
 
 from ..regions.marker import USAGE_FIELDS
 from .source import CounterSource
 
 BLOCK_BYTES = 512
+STAND_INS = {
+    "task-clock": (1e3, ("user_s", "sys_s")),
+    "page-faults": (1, ("minor_faults", "major_faults")),
+    "minor-faults": (1, ("minor_faults",)),
+    "major-faults": (1, ("major_faults",)),
+    "context-switches": (1, ("voluntary_switches", "involuntary_switches")),
+}
+"""Each of perf's events, as a multiple of a sum of columns."""
 
 _fields = attrgetter(*USAGE_FIELDS, "ru_inblock", "ru_oublock")
 
 
 def named(user_s: float, sys_s: float, minor: float, major: float, voluntary: float, forced: float) -> dict[str, float]:
-    """Usage as columns, and under perf's names for where perf_event is forbidden."""
-    return {
+    """Usage as columns, and under perf's names."""
+    used = {
         "user_s": round(user_s, 6),
         "sys_s": round(sys_s, 6),
         "minor_faults": minor,
         "major_faults": major,
         "voluntary_switches": voluntary,
         "involuntary_switches": forced,
-        "task-clock": round((user_s + sys_s) * 1e3, 3),
-        "page-faults": minor + major,
-        "minor-faults": minor,
-        "major-faults": major,
-        "context-switches": voluntary + forced,
+    }
+    return used | under_perfs_names(used)
+
+
+def under_perfs_names(used: Mapping[str, float]) -> dict[str, float]:
+    """The events that these columns stand in for, where perf_event is forbidden."""
+    return {
+        event: round(scale * sum(used[column] for column in columns), 3)
+        for event, (scale, columns) in STAND_INS.items()
+        if all(column in used for column in columns)
     }
 
 

@@ -26,7 +26,7 @@ LEAVE_PINNING = {
 }
 """Open MPI 4 and 5 and Intel MPI otherwise move ranks to CPUs of their own choice, whatever they inherit."""
 
-Report = dict[str, Any]
+RankReport = dict[str, Any]
 
 
 def measure_ranks(launcher: Launcher, execution: Execution, wanted: Pass, shared_folder: Path) -> Measurement:
@@ -62,7 +62,7 @@ def _first_few(disturbances: list[Disturbance]) -> list[Disturbance]:
 def _wrapped(execution: Execution, wrapper: list[str]) -> list[str]:
     if execution.mpi_launcher or not (name := launcher_in_script(execution.argv)):
         return with_wrapper(execution, wrapper)
-    # Only bash can tell the launcher's words, so a function of the same name takes them to `rank.launch`.
+    # Only bash can tell the launcher's words, so a function of the same name takes them to `rank_wrapper.launch`.
     stand_in = shlex.join([*bare_python("mpi.rank_wrapper", "launch"), json.dumps(wrapper), name])
     return [*execution.argv[:-1], f'{name}() {{ {stand_in} "$@"; }}; {execution.argv[-1]}']
 
@@ -82,7 +82,7 @@ def without_counts(measurement: Measurement, reason: Disturbance) -> Measurement
     )
 
 
-def combine(reports: list[Report]) -> dict[str, float]:
+def combine(reports: list[RankReport]) -> dict[str, float]:
     """Sums, except that a time is the slowest rank's and a level is the mean.
 
     An imbalance is the largest rank's value over the mean.

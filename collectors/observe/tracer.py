@@ -16,14 +16,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
+from ..process import ptrace
 from .system_calls import CALLS, SystemCall, Use
 from .trace import Trace
 
 # From linux/ptrace.h, linux/wait.h, linux/prctl.h, linux/fcntl.h and linux/limits.h.
-DETACH, SYSCALL, SEIZE, INTERRUPT, LISTEN, GET_SYSCALL_INFO = 17, 24, 0x4206, 0x4207, 0x4208, 0x420E
-MARK_SYSCALLS, FOLLOW_FORK, FOLLOW_VFORK, FOLLOW_CLONE, REPORT_EXEC = 1, 2, 4, 8, 16
-OPTIONS = MARK_SYSCALLS | FOLLOW_FORK | FOLLOW_VFORK | FOLLOW_CLONE | REPORT_EXEC
-EXEC_EVENT, STOP_EVENT = 4, 128
+OPTIONS = ptrace.MARK_SYSCALLS | ptrace.FOLLOW_FORK | ptrace.FOLLOW_VFORK | ptrace.FOLLOW_CLONE | ptrace.REPORT_EXEC
 SYSCALL_STOP = signal.SIGTRAP | 0x80
 SYSCALL_INFO = struct.Struct("=B3xI16xQ6Q")
 """ptrace_syscall_info: the kind of stop and the architecture, and at an entry the call's number and arguments."""
@@ -96,9 +94,9 @@ class _Tracer:
         """Seize the process that announces itself, and follow its tree until it ends."""
         words = os.read(announcement, 64).split()
         root = int(words[0]) if words else 0
-        self.trace.complete = bool(root) and _ptrace(SEIZE, root, 0, OPTIONS) == 0
+        self.trace.complete = bool(root) and _ptrace(ptrace.SEIZE, root, 0, OPTIONS) == 0
         if self.trace.complete:
-            _ptrace(INTERRUPT, root, 0, 0)
+            _ptrace(ptrace.INTERRUPT, root, 0, 0)
         os.write(permission, b"\n")
         following = self.trace.complete
         while following and not self._is_leaving:
@@ -107,7 +105,7 @@ class _Tracer:
             except ChildProcessError:
                 return
             if self._start_at and pid != root:
-                _ptrace(DETACH, pid, 0, 0)  # A login shell's many helpers need not be slowed.
+                _ptrace(ptrace.DETACH, pid, 0, 0)  # A login shell's many helpers need not be slowed.
             elif self._resume(pid, status):
                 self._followed.add(pid)
             else:
@@ -122,19 +120,19 @@ class _Tracer:
         number, event = os.WSTOPSIG(status), status >> 16
         if number == SYSCALL_STOP and not self._on_system_call(pid):
             self.trace.complete = False
-            _ptrace(DETACH, pid, 0, 0)
+            _ptrace(ptrace.DETACH, pid, 0, 0)
             return False
-        if event == EXEC_EVENT:
+        if event == ptrace.EXEC_EVENT:
             self._on_exec(pid)
-        if event == STOP_EVENT and number != signal.SIGTRAP:
-            _ptrace(LISTEN, pid, 0, 0)  # Job control has stopped it, and it stays so until SIGCONT.
+        if event == ptrace.STOP_EVENT and number != signal.SIGTRAP:
+            _ptrace(ptrace.LISTEN, pid, 0, 0)  # Job control has stopped it, and it stays so until SIGCONT.
         else:
-            _ptrace(SYSCALL, pid, 0, 0 if event or number == SYSCALL_STOP else number)
+            _ptrace(ptrace.SYSCALL, pid, 0, 0 if event or number == SYSCALL_STOP else number)
         return True
 
     def _on_system_call(self, pid: int) -> bool:
         """False if the process has to be let go. Linux tells of system calls in this way since 5.3."""
-        if _ptrace(GET_SYSCALL_INFO, pid, SYSCALL_INFO.size, self._info_address) < 0:
+        if _ptrace(ptrace.GET_SYSCALL_INFO, pid, SYSCALL_INFO.size, self._info_address) < 0:
             return ctypes.get_errno() == errno.ESRCH  # It has just been killed.
         kind, architecture, number, *arguments = SYSCALL_INFO.unpack(self._info)
         if architecture not in CALLS:

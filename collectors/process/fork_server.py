@@ -82,9 +82,7 @@ class ForkServer:
             raise ValueError("embedded null byte")
         os.ftruncate(self._script, os.pwrite(self._script, script, 0))
         os.write(self._go, b"\n")
-        change = os.waitid(os.P_PID, spare, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-        if change is None or change.si_code != os.CLD_STOPPED:
-            raise ValueError("its folder, input or variables could not be set up")
+        held_process.await_stop(spare)
 
     def _preparation(self, execution: Execution, stdout: int, stderr: int) -> str:
         env, ours = execution.env, f"/proc/{os.getpid()}/fd"

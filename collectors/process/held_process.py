@@ -13,13 +13,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ..errors import CannotCount, CollectorError, Reason
 from . import libc
+from .ptrace import CONTINUE, DETACH, EXEC_EVENT, REPORT_EXEC, SEIZE
 
 SCRIPT = '({exports}kill -s STOP 0; exec "$@"); :'
 RESET_SIGNALS = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
-
-# From linux/ptrace.h.
-CONTINUE, DETACH, SEIZE = 7, 17, 0x4206
-TRACE_EXEC, EXEC_EVENT = 0x10, 4
 
 
 def hold(argv: Sequence[str], env: Mapping[str, str], streams: Mapping[int, int], umask: int | None = None) -> int:
@@ -36,6 +33,13 @@ def hold(argv: Sequence[str], env: Mapping[str, str], streams: Mapping[int, int]
     held = os.waitid(os.P_PGID, group, os.WSTOPPED | os.WNOWAIT)
     assert held is not None
     return held.si_pid
+
+
+def await_stop(pid: int) -> None:
+    """Return once a child that is preparing to become the program has stopped itself."""
+    change = os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    if change is None or change.si_code != os.CLD_STOPPED:
+        raise ValueError("its folder, input or variables could not be set up")
 
 
 def spawn_shell(script: str, arguments: Sequence[str], env: Mapping[str, str], streams: Mapping[int, int]) -> int:
@@ -96,7 +100,7 @@ def _limit(pid: int, limits: Mapping[int, tuple[int, int]]) -> None:
 def trace(pid: int) -> None:
     """Arrange for a held process to stop once more, just after its exec."""
     try:
-        libc.call("ptrace", SEIZE, pid, 0, TRACE_EXEC)
+        libc.call("ptrace", SEIZE, pid, 0, REPORT_EXEC)
     except OSError as error:
         raise CannotCount(Reason.NO_PTRACE, error.strerror) from error
 

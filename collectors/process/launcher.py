@@ -38,25 +38,21 @@ class Launcher:
         self._measured = 0
 
     def measure(self, execution: Execution, wanted: Pass) -> Measurement:
+        self._renew_if_due()
         self._measured += 1
-        if self._measured % RENEW_EVERY == 0:
-            self.close()
         return cast(Measurement, self._ask("measure", execution.portable(), wanted))
 
     def fresh_ancestor(self) -> int:
         """The pid of a process from which the next execution will descend, by forks that are yet to happen."""
-        if (self._measured + 1) % RENEW_EVERY == 0:
-            self._measured += 1
-            self.close()
+        self._renew_if_due()
         return cast(int, self._ask("fresh_ancestor"))
 
     def run(self, execution: Execution) -> Measurement:
         return cast(Measurement, self._ask("run", execution.portable()))
 
     def start_service(self, execution: Execution, wanted: Pass) -> None:
+        self._renew_if_due()
         self._measured += 1
-        if self._measured % RENEW_EVERY == 0:
-            self.close()
         self._ask("start_service", execution.portable(), wanted)
 
     def with_service(self, action: Callable[["RunningService"], Result]) -> Result:
@@ -72,6 +68,11 @@ class Launcher:
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         """Call a function over there, where loading PAPI harms no one."""
         return cast(Result, self._ask(function, *arguments))
+
+    def _renew_if_due(self) -> None:
+        if self._measured >= RENEW_EVERY:
+            self._measured = 0
+            self.close()
 
     def _ask(self, *request: object) -> object:
         if self._process is None:

@@ -73,9 +73,7 @@ class PreloadedServer:
         details = pickle.dumps((list(execution.argv), dict(execution.env), os.fspath(execution.cwd), streams))
         os.ftruncate(self._details, os.pwrite(self._details, details, 0))
         os.write(self._go, b"\n")
-        change = os.waitid(os.P_PID, spare, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-        if change is None or change.si_code != os.CLD_STOPPED:
-            raise ValueError("its folder, input or variables could not be set up")
+        held_process.await_stop(spare)
 
     def close(self) -> None:
         for descriptor in (self._orders, self._go, self._answers, self._details):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..counters.counting import Counting
+from ..counters.system import under_perfs_names
 from ..errors import CannotCount
 from ..execution import FOLLOWING_SOURCES, Measurement, Pass, SourceName
 from ..sampling.sampler import Sampler
@@ -61,7 +62,7 @@ class RunningService:
         grown = {name: round(value - self._before[name], 6) for name, value in now.items() if name in self._before}
         # A total falls if a parent discards its children's accounts, by ignoring SIGCHLD.
         values = {name: value for name, value in grown.items() if value >= 0}
-        values |= {name: value for name, value in _under_perfs_names(values).items() if name in self._aliases}
+        values |= {name: value for name, value in under_perfs_names(values).items() if name in self._aliases}
         if self._knows_peak and (peak_bytes := live_usage.largest_peak_bytes()):
             values["max_rss_bytes"] = max(peak_bytes, self._watch.together_bytes)
         measurement = Measurement(exit=0, values=values, disturbances=self._counting.disturbances)
@@ -73,14 +74,3 @@ class RunningService:
         self._stack.close()
         stdout_end, stderr_end = (output.end for output in self._outputs)
         return Measurement(exit=self._tree.exits.get(self._pid, 0), stdout_end=stdout_end, stderr_end=stderr_end)
-
-
-def _under_perfs_names(used: dict[str, float]) -> dict[str, float]:
-    """For where perf_event is forbidden."""
-    named = {}
-    if "user_s" in used and "sys_s" in used:
-        named["task-clock"] = round((used["user_s"] + used["sys_s"]) * 1e3, 3)
-    if "minor_faults" in used and "major_faults" in used:
-        named |= {"minor-faults": used["minor_faults"], "major-faults": used["major_faults"]}
-        named["page-faults"] = used["minor_faults"] + used["major_faults"]
-    return named

@@ -1,14 +1,12 @@
 """Runs and measures one execution at a time, in a small process whose only children are those executions."""
 
-import errno
 import os
-import resource
 import shutil
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -38,6 +36,7 @@ from .fork_server import ForkServer
 from .output import END_BYTES, Output
 from .preloaded import PreloadedServer
 from .service import RunningService
+from .starting import raise_descriptor_limit, starting
 from .tree import PAUSE_S, Tree, adopt_orphans, has_ended
 from .tree_logs import TreeLogs, add_samples, keep_drained
 from .tree_watch import FIRST_LOOK_S, TreeWatch
@@ -48,8 +47,6 @@ STRAGGLER_S = 0.25
 READ_EVERY_S = 30
 FROZEN_S = 3
 """A sleeping thread that wakes this late was not merely waiting for a CPU."""
-DESCRIPTORS_FOR_A_CPU, OTHER_DESCRIPTORS = 6, 512
-"""Three rings, whose descriptors Python's mmap duplicates."""
 SIMPLE_SOURCES = {SourceName.SYSTEM, SourceName.PERF_EVENT}
 
 
@@ -64,7 +61,7 @@ class Supervisor:
         self._server: ForkServer | PreloadedServer | None = None
         self._logs: TreeLogs | None = None
         self._queue = QueueGauge()
-        self._inherited_limits = _raise_descriptor_limit()
+        self._inherited_limits = raise_descriptor_limit()
         self._likely: Pass | None = None
         self._ahead: Counting | None = None
         """It counts what the next execution is likely to want, and is attached to the server's spare."""
@@ -129,7 +126,7 @@ class Supervisor:
 
     def _hold_alone(self, execution: Execution, outputs: list[Output]) -> int:
         """Without a fork server."""
-        with _starting(execution), open(execution.stdin or os.devnull, "rb", buffering=0) as stdin:
+        with starting(execution), open(execution.stdin or os.devnull, "rb", buffering=0) as stdin:
             streams = {0: stdin.fileno(), 1: outputs[0].writer, 2: outputs[1].writer}
             pid = held_process.hold(execution.argv, execution.env, streams, execution.umask)
         held_process.confine(pid, self._inherited_limits | dict(execution.limits), execution.cpus)
@@ -201,13 +198,13 @@ class Supervisor:
         if self._as_rank:
             tree = Tree()
             stack.callback(tree.end)
-            with _starting(execution):
+            with starting(execution):
                 pid = held_process.hold(execution.argv, execution.env, {})
             os.setpgid(pid, os.getpgrp())
             held_process.confine(pid, {}, execution.cpus)  # First, since its execs are logged on its CPUs alone.
             self._logs = TreeLogs(self.waiter, pid, execs=followed, switches=False)
             return pid, tree, []
-        with _starting(execution):
+        with starting(execution):
             server = self._server_for(execution, followed)
             try:
                 pid = server.take_spare()
@@ -325,31 +322,6 @@ class Supervisor:
             self.waiter.wait(min(until, time.monotonic() + PAUSE_S))
         names = sorted({process.name for process in tree.living()})
         return [Disturbance(Sign.LEFT_RUNNING, (", ".join(names),))] if names else []
-
-
-def _raise_descriptor_limit() -> dict[int, tuple[int, int]]:
-    """Make room for the rings of a large machine. Returns the limit to give back to programs, if it was raised."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft >= DESCRIPTORS_FOR_A_CPU * (os.cpu_count() or 1) + OTHER_DESCRIPTORS:
-        return {}
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    return {resource.RLIMIT_NOFILE: (soft, hard)}
-
-
-@contextmanager
-def _starting(execution: Execution) -> Iterator[None]:
-    """Enters the execution's folder, and words what keeps it from starting."""
-    try:
-        os.chdir(execution.cwd)
-        if execution.stdin:
-            os.stat(execution.stdin)
-        yield
-    except ValueError as error:
-        raise CollectorError(f"{execution.argv[0]} cannot be started: {error}") from error
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise CollectorError(f"{execution.argv[0]} cannot be started: {error}") from error
 
 
 def _completed(measurement: Measurement, status: int | None, outputs: list[Output]) -> Measurement:

@@ -10,7 +10,7 @@ from .samples import Address, Module, Stack
 MOST_REMEMBERED = 2**14
 
 
-class Mapping(NamedTuple):
+class MappedRange(NamedTuple):
     start: int
     end: int
     bias: int
@@ -21,7 +21,7 @@ class Mapping(NamedTuple):
 class AddressSpace:
     def __init__(self, pid: int, parent: "AddressSpace | None" = None) -> None:
         self._anonymous = Module("", pid=pid)
-        self._mappings: list[Mapping] = list(parent._mappings) if parent else []
+        self._mappings: list[MappedRange] = list(parent._mappings) if parent else []
         """In order, and never overlapping."""
         self._remembered: dict[int, Address] = {}
         self.threads = 1
@@ -29,7 +29,7 @@ class AddressSpace:
     def map(self, start: int, size: int, offset: int, module: Module | None) -> None:
         """Code replaces whatever was there. Without a module, it is in no file."""
         end = start + size
-        new = Mapping(start, end, start - offset, module) if module else Mapping(start, end, 0, self._anonymous)
+        new = MappedRange(start, end, start - offset, module) if module else MappedRange(start, end, 0, self._anonymous)
         first = bisect_right(self._mappings, start, key=itemgetter(1))
         last = bisect_right(self._mappings, end - 1, key=itemgetter(0))
         covered = self._mappings[first:last]

@@ -12,7 +12,7 @@ from doe.errors import as_input_error
 from doe.report.display import Analysis, displayed
 from doe.tables.load import Dataset, load_groups
 from doe.tables.looks import allowing_for_looks
-from doe.tables.options import Names, TableOptions, names
+from doe.tables.options import Names, TableOptions, names, texts
 from doe.tables.read import Source
 
 
@@ -70,7 +70,7 @@ def analyze(
             minimize=names(minimize),
             block=block,
             plots=[names(plot) for plot in ([plots] if isinstance(plots, str) else plots)],
-            where=[where] if isinstance(where, str) else where,
+            where=texts(where),
             by=names(by),
             pivot=names(pivot),
             name_pattern=name_pattern,

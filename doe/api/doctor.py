@@ -2,14 +2,14 @@
 
 import sys
 
-from doe.errors import DoeError
+from doe.errors import NEEDS_LINUX, DoeError
 from doe.report.doctor import Diagnosis
 
 
 def doctor() -> Diagnosis:
     """What this machine can count, what makes it noisy, and how to mend each. Changes nothing."""
     if sys.platform != "linux":
-        raise DoeError("measuring needs Linux. Planning and analysis work on any system.")
+        raise DoeError(NEEDS_LINUX)
     from doe.collectors.counters.survey import survey
     from doe.collectors.machine.description import describe_machine
     from doe.collectors.machine.noise import noise_checks

@@ -12,7 +12,7 @@ from doe.measure import Measure
 from doe.tables.format import META_SUFFIX, beside
 from doe.tables.join import listed
 from doe.tables.meta import Meta, read_meta, write_meta
-from doe.tables.options import TableOptions
+from doe.tables.options import TableOptions, texts
 from doe.tables.parse.columns import labels
 from doe.tables.read import Source
 from doe.tables.roles.assign import assign_roles
@@ -45,7 +45,7 @@ def import_tables(
 
     `output` (.csv, .tsv or .xlsx) gets a meta file that keeps the roles. Only `force` lets it replace another table.
     """
-    options = TableOptions(name_pattern=name_pattern, pivot=pivot, where=[where] if isinstance(where, str) else where)
+    options = TableOptions(name_pattern=name_pattern, pivot=pivot, where=texts(where))
     table, _ = shaped(listed(files), options)
     roles = assign_roles(table, options)
     found = {name: measured(table, name, roles) for name in (*roles.response, *roles.metrics)}

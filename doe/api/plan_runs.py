@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import secrets
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ from doe.api.analyze_arguments import fraction
 from doe.design.kinds import lay_out
 from doe.errors import InputError
 from doe.plan.load import Levels, PlanSource, load_plan
-from doe.run.store.provenance import meta_of
+from doe.run.store.provenance import chosen_seed, meta_of
 
 if TYPE_CHECKING:
     from doe.analysis.findings import Findings
@@ -48,7 +47,7 @@ def plan_runs(
         raise InputError("--runs sizes a follow-up, so it needs --after. A first design's `runs` go in the plan.")
     if after is not None and (spread or wanted):
         raise InputError("--noise and --effect are for a first design. Size a follow-up with --runs.")
-    seed = secrets.randbits(32) if plan.seed is None else plan.seed
+    seed = chosen_seed(plan.seed)
     replicate = lay_out(plan, seed) if after is None else None
 
     # A mistake in the plan is reported without waiting for pandas and SciPy.

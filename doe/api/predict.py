@@ -17,7 +17,7 @@ from doe.report.sentences.where import place
 from doe.tables.format import WALL_TIME, beside
 from doe.tables.join import listed
 from doe.tables.load import load_table
-from doe.tables.options import Names, TableOptions, names
+from doe.tables.options import Names, TableOptions, names, texts
 from doe.tables.read import Source, read_table
 from doe.tables.shape import shaped
 from doe.tables.table import RawTable
@@ -42,7 +42,7 @@ def predict(
     `best` names factors to choose: a query without them gets the best of their measured levels for each row, and in a
     query with them the best row of each input is marked. `time_limit` adds a limit that 99 runs in 100 stay within.
     """
-    sources, filters = listed(tables), TableOptions(where=[where] if isinstance(where, str) else where)
+    sources, filters = listed(tables), TableOptions(where=texts(where))
     table, _ = shaped(sources, filters)
     options = PredictionOptions(
         response=response,

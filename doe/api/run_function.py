@@ -12,6 +12,7 @@ from doe.run.resume import open_experiment
 from doe.run.session import run_session
 from doe.run.store.files import WORK_SUFFIX
 from doe.tables.format import beside
+from doe.tables.options import texts
 
 
 def run_function(
@@ -37,7 +38,6 @@ def run_function(
     such as `replicates`, `env`, `counters` and `timeout`.
     """
     file = beside(Path(output), WORK_SUFFIX) / "function.pickle"
-    names = [returns] if isinstance(returns, str) else returns
-    plan, call = function_plan(function, factors, prepare, warmup, names, file, keys)
+    plan, call = function_plan(function, factors, prepare, warmup, texts(returns), file, keys)
     with open_experiment(plan, output, fresh=fresh) as experiment:
         return RunResult(**vars(run_session(experiment, progress, retry=retry, max_time=max_time, call=call)))

@@ -15,6 +15,7 @@ from doe.run.progress import Watcher, ignore
 from doe.run.resume import open_experiment
 from doe.run.session import run_session
 from doe.run.summary import Summary
+from doe.tables.format import NOTE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,7 @@ class RunResult(Summary):
         """One row a run, with levels as text and measurements as numbers."""
         import pandas as pd
 
-        text = dict.fromkeys([*self.factors, "run_note"], str)
+        text = dict.fromkeys([*self.factors, NOTE], str)
         return pd.read_csv(self.path, dtype=text, keep_default_na=False, na_values="")
 
     def __fspath__(self) -> str:

@@ -9,7 +9,7 @@ import click
 from doe import __version__
 from doe.cli import analyze, compare, doctor, efficiency, import_, init, plan, predict, report, run, tune
 from doe.cli.streams import harden_streams
-from doe.errors import DoeError, InputError
+from doe.errors import NEEDS_LINUX, DoeError, InputError
 
 COMMANDS = (compare, init, doctor, plan, run, analyze, report, import_, predict, tune, efficiency)
 INTERRUPTED = 130
@@ -37,7 +37,7 @@ class Commands(click.Group):
         except ModuleNotFoundError as error:
             if error.name not in ("fcntl", "resource"):
                 raise
-            raise click.UsageError("measuring needs Linux. Planning and analysis work on any system.") from None
+            raise click.UsageError(NEEDS_LINUX) from None
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(INTERRUPTED)

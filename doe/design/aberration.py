@@ -21,6 +21,7 @@ EFFORT = 1_500_000
 """The beam's width times its steps times the runs."""
 WIDEST = 200
 SWAYS = (4, -4)
+"""How many factors the search goes past the wanted number, and then short of it."""
 ODD_MULTIPLIER = 0x2545F4914F6CDD1D
 
 

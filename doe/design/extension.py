@@ -13,7 +13,8 @@ from doe.design.schedule import ScheduledRun, randomize
 from doe.plan.model import Plan
 from doe.plan.space import Setting
 
-Words = dict[str, dict[str, list[str]]]
+LevelWords = dict[str, dict[str, list[str]]]
+"""By factor and label, the words that a level stands for."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Extension:
     replicates: int
     """How many runs `runs` holds of each of them, at least."""
     last_old_block: int
-    words: Words
+    words: LevelWords
     """Of every level that a factor has ever had."""
     was: dict[str, tuple[str, int]]
     """For each factor that was added, the level of the runs before it, and their last block."""

@@ -11,6 +11,7 @@ from doe.plan.space import Setting, Space
 
 DRAWS = 100
 SAFELY_OVER = 100
+"""How many times the limit a rough count of the settings must be, to be refused without listing them."""
 
 
 def full_factorial(plan: Plan) -> Replicate:

@@ -32,7 +32,7 @@ def sheet_of(schedule: Schedule) -> pd.DataFrame:
 def write_sheet(sheet: pd.DataFrame, path: Path, meta: Meta) -> None:
     """Replaces an earlier sheet only if nothing has been filled in. The meta file keeps the levels' order."""
     old = read_meta(path)
-    if old and "metrics" in old.roles:
+    if old and not old.is_run_sheet:
         raise InputError(f"{path} would share the meta file of an experiment that has results. Choose another name.")
     known = {*PLACES, DESIGN, *meta.roles["factors"], *(old.roles.get("factors", ()) if old else ())}
     write_table(sheet, path, text_columns=[DESIGN, *meta.levels], replace=_is_blank_sheet(path, known))

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from doe.report.terminal import printable
 from doe.report.units import duration
-from doe.run.progress import Estimate, Progress, Watcher
+from doe.run.progress import InterimResult, Progress, Watcher
 
 BAR_WIDTH = 20
 USUAL_WIDTH = 80
@@ -79,7 +79,7 @@ def status_line(progress: Progress) -> str:
     return printable(", ".join(parts) + (f": {progress.activity}" if progress.activity else ""))
 
 
-def _estimate(estimate: Estimate) -> str:
+def _estimate(estimate: InterimResult) -> str:
     """The figures come first, since a long level's name may be cut off."""
     from doe.report.sentences.phrases import setting, size  # The look has loaded their libraries.
 

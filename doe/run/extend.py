@@ -6,7 +6,7 @@ from pathlib import Path
 
 from doe.analysis.options import Options
 from doe.analysis.structure import INACTIVE
-from doe.design.extension import Extension, Words, can_run, levels_of
+from doe.design.extension import Extension, LevelWords, can_run, levels_of
 from doe.design.kinds import lay_out
 from doe.design.replicate import strata
 from doe.design.schedule import Schedule, ScheduledRun, randomize
@@ -117,19 +117,19 @@ def with_derived_values(plan: Plan, meta: Meta, rows: list[Row]) -> list[Row]:
     ]
 
 
-def _words(plan: Plan) -> Words:
+def _words(plan: Plan) -> LevelWords:
     return {
         name: {label: list(level.words) for label, level in factor.levels.items()}
         for name, factor in plan.factors.items()
     }
 
 
-def _is_known(row: Row, words: Words) -> bool:
+def _is_known(row: Row, words: LevelWords) -> bool:
     is_numbered = row.get(ORDER, "").isdecimal() and row.get(BLOCK, "").isdecimal()
     return is_numbered and all(row.get(name) in labels or row.get(name) == INACTIVE for name, labels in words.items())
 
 
-def _check_factors(plan: Plan, old: Plan, old_words: Words, store: Store) -> None:
+def _check_factors(plan: Plan, old: Plan, old_words: LevelWords, store: Store) -> None:
     for name, before in old.factors.items():
         if name not in plan.factors:
             raise plan.error(
@@ -159,7 +159,7 @@ def _check_factors(plan: Plan, old: Plan, old_words: Words, store: Store) -> Non
         )
 
 
-def _run_of(row: Row, plan: Plan, words: Words, was: Mapping[str, tuple[str, int]]) -> ScheduledRun:
+def _run_of(row: Row, plan: Plan, words: LevelWords, was: Mapping[str, tuple[str, int]]) -> ScheduledRun:
     """The row as a run of the new plan."""
     block = int(row[BLOCK])
     added = {name: level for name, (level, last_block) in was.items() if block <= last_block}

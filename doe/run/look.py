@@ -15,7 +15,7 @@ from doe.analysis.structure import INACTIVE
 from doe.errors import as_input_error
 from doe.plan.model import Plan
 from doe.plan.space import Setting
-from doe.run.progress import Estimate
+from doe.run.progress import InterimResult
 from doe.run.store.store import Store
 from doe.tables.load import load_table
 from doe.tables.looks import allowing_for_looks
@@ -27,7 +27,7 @@ class Sighting:
     open_settings: list[Setting]
     """Each names some factors' levels, and stands for all the settings that have those. Empty if no run would help."""
     is_clear: bool
-    estimate: Estimate | None
+    estimate: InterimResult | None
 
 
 def look_at(store: Store, options: Options, plan: Plan) -> Sighting:
@@ -68,6 +68,6 @@ def _sides(question: Question) -> Iterator[Setting]:
         yield {**pair.where, pair.factor: level}
 
 
-def _estimate(questions: list[Question]) -> Estimate | None:
+def _estimate(questions: list[Question]) -> InterimResult | None:
     """The first comparison that is still open."""
-    return next((Estimate(pair, table.measure) for table, pair in questions if pair.is_measured), None)
+    return next((InterimResult(pair, table.measure) for table, pair in questions if pair.is_measured), None)

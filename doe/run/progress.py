@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class InterimResult:
     """A comparison as it stood at the last look."""
 
     comparison: "Comparison"
@@ -28,7 +28,7 @@ class Progress:
     """What is going on now: the setting that runs, or the state of a cluster's jobs."""
     message: str = ""
     """A sentence to show once."""
-    estimate: Estimate | None = None
+    estimate: InterimResult | None = None
     """While blocks are added until the answer is clear. `total` and `seconds_left` then reach only to the next look."""
 
 

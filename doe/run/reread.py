@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
-from doe.collectors.meter import Meter
 from doe.design.extension import can_run
-from doe.errors import suggest
 from doe.measure import Measure
 from doe.plan.expression import Value
 from doe.plan.level import Level
@@ -14,12 +11,14 @@ from doe.plan.model import Plan
 from doe.run.changed_plan import refusal
 from doe.run.execute.kept_output import kept_source
 from doe.run.execute.measures import measures_of
+from doe.run.execute.metrics import unmeasured
 from doe.run.execute.output import Ambiguous, Unread, read_metric, read_regions
 from doe.run.store.journal import Row
 from doe.run.store.provenance import with_directions, with_metrics
 from doe.run.store.store import Store
 from doe.tables.format import ORDER, STATUS, Status
 from doe.tables.meta import Meta
+from doe.tables.options import texts
 from doe.tables.roles.guess import guess_measure
 from doe.tables.spelling import as_number, number_text
 
@@ -45,11 +44,11 @@ def reread(plan: Plan, store: Store, rows: Sequence[Row], meta: Meta) -> tuple[l
     _check_names(plan, store, changed)
     rows = [_with_metrics(row, plan, store, changed) for row in rows]
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    directed = [name for key in ("maximize", "minimize") for name in _names(store.meta.plan.get(key, []))]
+    directed = [name for key in ("maximize", "minimize") for name in texts(store.meta.plan.get(key, []))]
     known = dict(meta.measures)
     for name in known.keys() & directed:
         known[name] = replace(known[name], higher_is_better=guess_measure(name).higher_is_better)
-    measures = measures_of(plan, cast(Meter, StoredMeter(known)), columns)
+    measures = measures_of(plan, StoredMeter(known), columns)
     roles = meta.roles | {"response": list(plan.response), "maximize": list(plan.maximize)}
     parts = {name: names for name, names in meta.parts.items() if name not in changed}
     return rows, replace(
@@ -58,10 +57,6 @@ def reread(plan: Plan, store: Store, rows: Sequence[Row], meta: Meta) -> tuple[l
         measures=known | measures,
         parts=parts | {name: list(formula.names) for name, formula in plan.formulas.items()},
     )
-
-
-def _names(typed: str | list[str]) -> list[str]:
-    return [typed] if isinstance(typed, str) else typed
 
 
 def _reading(typed: object) -> object:
@@ -73,19 +68,8 @@ def _check_names(plan: Plan, store: Store, changed: list[str]) -> None:
     for name in changed:
         if name in plan.metric_columns and name in store.meta.counters:
             raise plan.error("doe measures a column of this name. Choose another.", "metrics", name)
-    columns = [*store.columns, *plan.metrics]
-    optional = [*columns, *store.meta.uncounted]
-    wanted: list[tuple[tuple[str, ...], list[str], tuple[str, ...]]] = [
-        (tuple(plan.response), columns, ("response",)),
-        (tuple(plan.maximize), optional, ("maximize",)),
-        (tuple(plan.minimize), optional, ("minimize",)),
-    ]
-    for name, formula in plan.formulas.items():
-        wanted.append((tuple(formula.names), [*optional, *plan.factors, *plan.derived], ("metrics", name, "formula")))
-    for used, known, location in wanted:
-        for name in used:
-            if name not in known and "." not in name:
-                raise plan.error(f"{name!r} was not measured in {store.table}. {suggest(name, known)}", *location)
+    if unknown := unmeasured(plan, [*store.columns, *plan.metrics], store.meta.uncounted):
+        raise plan.error(f"{unknown.name!r} was not measured in {store.table}. {unknown.suggestion}", *unknown.location)
 
 
 def _with_metrics(row: Row, plan: Plan, store: Store, changed: list[str]) -> Row:

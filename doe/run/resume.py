@@ -1,7 +1,6 @@
 """Opening an experiment: a new one, or the one that a table already holds."""
 
 import os
-import secrets
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from doe.collectors.errors import CollectorError
-from doe.errors import DoeError, InputError
+from doe.errors import NEEDS_LINUX, DoeError, InputError
 from doe.plan.model import Plan
 from doe.run.changed_plan import READINGS, SETTINGS, check_rows, has_changed, in_stored_order, plan_changes, refusal
 from doe.run.changes.fingerprint import Fingerprint
@@ -22,12 +21,10 @@ from doe.run.reread import reread
 from doe.run.slurm.collect import collect, refuse_while_jobs_run, with_inputs_of_jobs
 from doe.run.store.files import Files
 from doe.run.store.lock import TableLock
-from doe.run.store.provenance import meta_of, with_metrics
+from doe.run.store.provenance import chosen_seed, meta_of, with_metrics
 from doe.run.store.store import Store
 from doe.tables.format import ORDER, home_of
 from doe.tables.meta import Meta, read_meta
-
-SEED_BITS = 32
 
 
 @contextmanager
@@ -56,7 +53,7 @@ def open_experiment(
             fingerprint.adopt(stored.inputs, store.rows)
         else:
             _close_old_jobs(files)
-            meta = meta_of(plan, secrets.randbits(SEED_BITS) if seed is None else seed)
+            meta = meta_of(plan, chosen_seed(seed))
             roles = with_metrics(meta.roles, ())
             meta = replace(meta, roles=roles, inputs=dict(fingerprint.entries), tuning=dict(tuning or {}))
             store = Store(files, meta, is_new=True, lock=lock)
@@ -109,7 +106,7 @@ def _close_old_jobs(files: Files) -> None:
 
 def _files_of(table: Path) -> Files:
     if sys.platform != "linux":
-        raise InputError("running an experiment needs Linux. Planning and analysis work anywhere.")
+        raise InputError(NEEDS_LINUX)
     if table.suffix.lower() != ".csv" or table.is_dir():
         raise InputError(f"cannot write results to {table}: they grow a row at a time, so name a .csv file.")
     return Files(home_of(table))
@@ -124,7 +121,7 @@ def _continued(
     stored, can_extend = read_meta(files.table), False
     if stored is None or not stored.plan:
         changes = [f"there is no {files.meta.name} to say that doe ran it"]
-    elif "metrics" not in stored.roles:
+    elif stored.is_run_sheet:
         changes = ["it is a run sheet from `doe plan`, which --sheet can run into another table"]
     else:
         stored = replace(stored, inputs=with_inputs_of_jobs(stored.inputs, files))

@@ -22,7 +22,7 @@ from doe.run.extend import extended_schedule, stored_extension
 from doe.run.fixed import FixedScheduler
 from doe.run.interruption import undisturbed
 from doe.run.loop import RunBatch
-from doe.run.progress import Estimate
+from doe.run.progress import InterimResult
 from doe.run.store.journal import Row
 from doe.tables.format import BLOCK
 
@@ -65,7 +65,7 @@ class UntilClear:
         self._since: tuple[float, int] = time.monotonic(), len(self._store.rows)
         """When the last look ended, and how many rows it saw."""
         self._stopped = False
-        self.estimate: Estimate | None = None
+        self.estimate: InterimResult | None = None
         self._surplus = 0
         """The blocks that extensions have made beyond the replicates that a setting has."""
         if extension:

@@ -9,7 +9,7 @@ import numpy as np
 from doe.analysis.hotspots.profile import NO_CALLER, Frame, Profile
 from doe.errors import InputError
 from doe.tables.load import load_table
-from doe.tables.options import TableOptions
+from doe.tables.options import TableOptions, texts
 from doe.tables.read import Source
 
 FOLDED_LINE = re.compile(r"\S.* \d+")
@@ -20,7 +20,7 @@ def folded_stacks(tables: Source | Sequence[Source], where: str | Sequence[str] 
 
     `where` chooses rows, as in `doe.analyze`.
     """
-    dataset = load_table(tables, TableOptions(where=[where] if isinstance(where, str) else where))
+    dataset = load_table(tables, TableOptions(where=texts(where)))
     profile = dataset.profile
     if profile is None or np.isnan(profile.seconds).all():
         raise InputError(f"{', '.join(dataset.sources)}: no run has samples. Run the plan with `profile: true`.")

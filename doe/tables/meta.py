@@ -54,6 +54,11 @@ class Meta:
     tuning: dict[str, Any] = field(default_factory=dict)
     prediction: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_run_sheet(self) -> bool:
+        """Whether `doe plan` wrote it, for runs that doe has not measured."""
+        return "metrics" not in self.roles
+
 
 def read_meta(table: Path) -> Meta | None:
     """The meta file beside a table, if there is one."""

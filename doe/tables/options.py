@@ -13,6 +13,11 @@ def names(given: Names) -> list[str]:
     return [] if given == "none" else [name.strip() for name in given.split(",") if name.strip()]
 
 
+def texts(given: str | Sequence[str]) -> list[str]:
+    """A list as it is, and one text as a list of one."""
+    return [given] if isinstance(given, str) else list(given)
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
     """A role that is None comes from the meta file, or else is inferred."""

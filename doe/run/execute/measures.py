@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Protocol
 
-from doe.collectors.meter import Meter
 from doe.measure import BYTES, DECIMAL_BYTES, JOULES, SECONDS, TIMES, Kind, Measure
 from doe.plan.model import Plan
 from doe.tables.format import RUN_PREFIX
 from doe.tables.roles.guess import guess_measure
 
 
-def measures_of(plan: Plan, meter: Meter, columns: Iterable[str], *, per_call: bool = False) -> dict[str, Measure]:
+class DeclaresColumns(Protocol):
+    """A meter, or what one has stored."""
+
+    def measure_of(self, column: str, /) -> Measure | None: ...
+
+
+def measures_of(
+    plan: Plan, meter: DeclaresColumns, columns: Iterable[str], *, per_call: bool = False
+) -> dict[str, Measure]:
     """A mean `per_call` of a looped function is finer than the step of its instrument."""
     measures = {}
     for name in columns:
@@ -26,7 +34,7 @@ def measures_of(plan: Plan, meter: Meter, columns: Iterable[str], *, per_call: b
     return measures
 
 
-def marked_region_of_responses(plan: Plan, meter: Meter) -> str | None:
+def marked_region_of_responses(plan: Plan, meter: DeclaresColumns) -> str | None:
     """The region that the program marks and every response lies in. No code outside it can explain an effect."""
     marked = (name for name in plan.response if name not in plan.metrics and not _of_printed_region(plan, meter, name))
     regions = [measure.region for measure in map(meter.measure_of, marked) if measure]
@@ -35,7 +43,7 @@ def marked_region_of_responses(plan: Plan, meter: Meter) -> str | None:
     return regions[0] or None
 
 
-def _of_printed_region(plan: Plan, meter: Meter, column: str) -> Measure | None:
+def _of_printed_region(plan: Plan, meter: DeclaresColumns, column: str) -> Measure | None:
     tables = [name for name, metric in plan.metrics.items() if metric.reads_regions and column.endswith(f".{name}")]
     if not tables:
         return None
@@ -46,7 +54,7 @@ def _of_printed_region(plan: Plan, meter: Meter, column: str) -> Measure | None:
     return replace(measure, kind=Kind.CLOCK) if measure.kind is Kind.ELAPSED else measure
 
 
-def _of_metric(plan: Plan, meter: Meter, name: str) -> Measure:
+def _of_metric(plan: Plan, meter: DeclaresColumns, name: str) -> Measure:
     metric, measure = plan.metrics[name], guess_measure(name)
     measure = replace(measure, exact=False, simulated=False, counter="")
     if metric.unit:

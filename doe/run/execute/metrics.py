@@ -3,10 +3,11 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from doe.collectors.execution import Measurement, join
+from doe.collectors.execution import IMBALANCE, Measurement, join
 from doe.collectors.meter import Meter
 from doe.collectors.observe.stamps import Stamp, stamp
 from doe.errors import suggest
@@ -103,19 +104,32 @@ def check_names(plan: Plan, meter: Meter) -> None:
         for name in names:
             if name in meter.columns and not (key == "metrics" and name in meter.ratios):
                 raise plan.error("doe measures a column of this name. Choose another.", key, name)
-    measured = [*meter.columns, *plan.metric_columns]
+    if unknown := unmeasured(plan, [*meter.columns, *plan.metric_columns], meter.uncounted):
+        mend = meter.uncounted.get(unknown.name) or f"{unknown.suggestion} A counter must be listed in `counters`."
+        raise plan.error(f"{unknown.name!r} is not measured. {mend}", *unknown.location)
+
+
+class Unmeasured(NamedTuple):
+    name: str
+    suggestion: str
+    location: tuple[str, ...]
+
+
+def unmeasured(plan: Plan, columns: Sequence[str], uncounted: Collection[str]) -> Unmeasured | None:
+    """The first name that the plan uses and that is none of the columns."""
     # With `counters: auto`, a plan may go on naming what only other machines count, unless it is the response.
-    wanted: list[tuple[Iterable[str], list[str], tuple[str, ...]]] = [
-        (plan.response, measured, ("response",)),
-        (plan.maximize, [*measured, *plan.metrics, *meter.uncounted], ("maximize",)),
-        (plan.minimize, [*measured, *plan.metrics, *meter.uncounted], ("minimize",)),
+    optional = [*columns, *plan.metrics, *uncounted]
+    wanted: list[tuple[Iterable[str], Sequence[str], tuple[str, ...]]] = [
+        (plan.response, columns, ("response",)),
+        (plan.maximize, optional, ("maximize",)),
+        (plan.minimize, optional, ("minimize",)),
     ]
     for metric, formula in plan.formulas.items():
-        known = [*measured, *plan.factors, *plan.derived, *meter.uncounted]
+        known = [*columns, *plan.factors, *plan.derived, *uncounted]
         wanted.append((formula.names, known, ("metrics", metric, "formula")))
-    for used, known, location in wanted:
+    for used, allowed, location in wanted:
         for name in used:
             # Only a run shows which regions and ranks there are.
-            if name not in known and "." not in name and name.removesuffix("_imbalance") not in known:
-                mend = meter.uncounted.get(name) or f"{suggest(name, known)} A counter must be listed in `counters`."
-                raise plan.error(f"{name!r} is not measured. {mend}", *location)
+            if name not in allowed and "." not in name and name.removesuffix(IMBALANCE) not in allowed:
+                return Unmeasured(name, suggest(name, allowed), location)
+    return None

@@ -1,5 +1,6 @@
 """What the meta file records of a plan. Never the user's environment, which holds secrets."""
 
+import secrets
 from collections.abc import Iterable, Mapping
 
 from doe.measure import UNKNOWN, Measure
@@ -9,10 +10,16 @@ from doe.tables.meta import IN_HOOKS, LABELS, Meta
 from doe.tables.spelling import number_text
 
 Roles = Mapping[str, list[str]]
+SEED_BITS = 32
+
+
+def chosen_seed(given: int | None) -> int:
+    """The user's seed, or else a new one."""
+    return secrets.randbits(SEED_BITS) if given is None else given
 
 
 def meta_of(plan: Plan, seed: int) -> Meta:
-    """What follows from the plan alone. It names no metrics, which is how a run sheet's meta file is known."""
+    """What follows from the plan alone. That is all that a run sheet's meta file holds."""
     roles = {"factors": list(plan.factors), "response": list(plan.response), "maximize": list(plan.maximize)}
     if in_hooks := [name for name in plan.factors_named_in("setup", "before") if len(plan.factors[name].labels) > 1]:
         roles[IN_HOOKS] = in_hooks
