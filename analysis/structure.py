@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from math import nan
 
 from doe.measure import SERVICE, UNKNOWN, WALL_TIMES, Kind, Measure
 
@@ -32,6 +33,8 @@ class Structure:
     """What each response and metric is."""
     scales: Mapping[str, Scaling] = field(default_factory=dict)
     """The factors that are known to set the workers, the size or the workload."""
+    amounts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For a factor whose levels are all amounts, such as 8 or `4 KiB`, each level's number, in one unit."""
     continuous: frozenset[str] = frozenset()
     """Factors fitted as numbers: those of a response surface or a space-filling design."""
     groups: Mapping[str, str] = field(default_factory=dict)
@@ -69,6 +72,13 @@ class Structure:
 
     def measure(self, column: str) -> Measure:
         return self.measures.get(column, UNKNOWN)
+
+    def amount(self, factor: str, level: str) -> float:
+        """The number that a level stands for, or NaN."""
+        try:
+            return float(self.amounts.get(factor, {}).get(level, level))
+        except ValueError:
+            return nan
 
     def is_elapsed(self, column: str) -> bool:
         """Whether a column is the time of the whole run. A program's own clock is, only in a table with no other."""

@@ -24,12 +24,10 @@ def find_growth(comparer: Comparer, effect: Effect) -> Iterator[Growth]:
     """From the same means as the factor's comparisons: on average or, where that misleads, beside each of those."""
     scaling = comparer.model.sample.runs.structure.scales.get(effect.factor)
     is_stated = effect.standing in (Standing.DIFFERS, Standing.DEPENDS, Standing.MEASURED)
-    if (
-        scaling is None
-        or not is_stated
-        or not comparer.model.scale.logged
-        or not all(map(_is_positive, comparer.labels))
-    ):
+    if scaling is None or not is_stated or not comparer.model.scale.logged:
+        return
+    amounts = _amounts(comparer)
+    if not (np.isfinite(amounts) & (amounts > 0)).all() or len(set(amounts)) < len(amounts):
         return
     is_apart = effect.varies or effect.standing is Standing.DEPENDS or any(pair.is_bound for pair in effect.simple)
     if not is_apart and scaling is Scaling.SIZE and (own := _unlike_growths(comparer)) is not None:
@@ -61,23 +59,24 @@ def _growth(comparer: Comparer, scaling: Scaling, held: Held, where: Mapping[str
     means = model.margins.shared(comparer.factor, codes, held)
     logs = model.values(means)
     measured = np.flatnonzero(np.isfinite(logs) & (means.total(model.sample.censored | model.readings.floored) == 0))
-    rising = sorted(measured, key=lambda row: float(comparer.labels[codes[row]]))
-    labels, logs = [comparer.labels[codes[row]] for row in rising], logs[rising]
+    amounts = _amounts(comparer)[list(codes)]
+    rising = measured[np.argsort(amounts[measured])]
+    labels, amounts, logs = [comparer.labels[codes[row]] for row in rising], amounts[rising], logs[rising]
     if len(labels) < 2:
         return None
     if scaling is Scaling.WORKERS and (measure.is_wall_time or measure.kind is Kind.SPEED):
-        return _speedups(where, labels, model.scale.worse * (logs[0] - logs))
+        return _speedups(where, labels, amounts, model.scale.worse * (logs[0] - logs))
     # Start-up flattens the small sizes, so the upper half says more of what is to come.
     start = min(len(labels) // 2, len(labels) - 2)
-    exponent = float((logs[-1] - logs[start]) / np.log(float(labels[-1]) / float(labels[start])))
+    exponent = float((logs[-1] - logs[start]) / np.log(amounts[-1] / amounts[start]))
     is_growth = scaling is Scaling.SIZE and measure.kind is not Kind.SPEED
     is_growth &= LEAST_EXPONENT <= exponent <= MOST_EXPONENT
     return Growth(where, labels[start], labels[-1], exponent=exponent) if is_growth else None
 
 
-def _speedups(where: Mapping[str, str], labels: Sequence[str], gains: Floats) -> Growth:
+def _speedups(where: Mapping[str, str], labels: Sequence[str], workers: Floats, gains: Floats) -> Growth:
     """`gains` are the logarithms of the speedups."""
-    ideal = np.log([float(label) / float(labels[0]) for label in labels])
+    ideal = np.log(workers / workers[0])
     figures = zip(labels, np.exp(gains).tolist(), np.exp(gains - ideal).tolist(), strict=True)
     speedups = [Speedup(*row) for row in figures]
     # With that share of the ideal gain as the price of more workers, the best number has most left over.
@@ -86,8 +85,7 @@ def _speedups(where: Mapping[str, str], labels: Sequence[str], gains: Floats) ->
     return Growth(where, labels[0], labels[-1], speedups=tuple(speedups[1:]), stops_paying=stops_paying)
 
 
-def _is_positive(label: str) -> bool:
-    try:
-        return 0 < float(label) < np.inf
-    except ValueError:
-        return False
+def _amounts(comparer: Comparer) -> Floats:
+    """The number that each level stands for."""
+    structure = comparer.model.sample.runs.structure
+    return np.array([structure.amount(comparer.factor, label) for label in comparer.labels])
