@@ -31,6 +31,12 @@ class Extension:
     """Of every level that a factor has ever had."""
     was: dict[str, tuple[str, int]]
     """For each factor that was added, the level of the runs before it, and their last block."""
+    earlier_boundaries: Sequence[int] = ()
+    """The `last_old_block` of each extension before this one."""
+
+    @property
+    def boundaries(self) -> list[int]:
+        return sorted({*self.earlier_boundaries, self.last_old_block})
 
     @property
     def last(self) -> ScheduledRun:
@@ -54,7 +60,9 @@ class Extension:
             for order, block, plot, subplot, *levels in stored["runs"]
         ]
         was = {name: (level, int(block)) for name, (level, block) in stored["was"].items()}
-        return cls(runs, stored["settings"], stored["replicates"], stored["last_old_block"], stored["words"], was)
+        settings, replicates, words = stored["settings"], stored["replicates"], stored["words"]
+        earlier = [int(block) for block in stored.get("earlier_boundaries", ())]
+        return cls(runs, settings, replicates, int(stored["last_old_block"]), words, was, earlier)
 
     def with_new_blocks(self, plan: Plan, seed: int, good: Sequence[Setting]) -> Self:
         """Each setting gets the runs that it lacks. Every new block also holds the same few `good` old settings."""

@@ -83,7 +83,7 @@ def _counters(summary: Summary) -> Iterator[Block]:
     for source, names in _by_value(summary.counters).items():
         yield Note(f"From {source}: {listing(names, most=12)}.")
     for reason, names in _by_value(summary.uncounted).items():
-        yield Note(f"Not counted: {listing(names)}. {reason[:1].upper()}{reason[1:]}")
+        yield Note(f"Not counted: {listing(names)}. {reason[:1].upper()}{reason[1:].removesuffix('.')}.")
 
 
 def _by_value(mapping: dict[str, str]) -> dict[str, list[str]]:

@@ -71,7 +71,9 @@ def extended_meta(plan: Plan, store: Store) -> Meta:
         )
     settings = _settings(plan, old, earlier, store)
     runs = [run for run in runs if str(run.order) in made or can_run(plan, run.setting)]
-    extension = Extension(runs, settings, plan.replicates, last_block, words, was)
+    extension = Extension(
+        runs, settings, plan.replicates, last_block, words, was, earlier.boundaries if earlier else ()
+    )
     extension = extension.with_new_blocks(plan, seed, good)
     fresh, used = meta_of(plan, seed), {level for run in runs for level in run.setting.items()}
     levels = {

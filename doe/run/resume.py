@@ -23,6 +23,7 @@ from doe.run.store.files import Files
 from doe.run.store.lock import TableLock
 from doe.run.store.provenance import chosen_seed, meta_of, with_metrics
 from doe.run.store.store import Store
+from doe.run.ties import store_contradictions
 from doe.tables.format import ORDER, home_of
 from doe.tables.meta import Meta, read_meta
 
@@ -65,6 +66,7 @@ def open_experiment(
                 raise DoeError(str(error)) from error
             finally:
                 store_identical_builds(experiment)
+                store_contradictions(experiment)
 
 
 def _take_up(plan: Plan, store: Store, *, extend: bool) -> None:

@@ -10,11 +10,10 @@ from doe.plan.space import Setting
 from doe.run.cold_runs import ColdRun
 from doe.run.execute.builds import identical_builds
 from doe.run.experiment import Experiment
-from doe.run.extend import stored_extension
 from doe.run.local import LocalRunner
 from doe.run.loop import Ending
 from doe.run.store.journal import Row
-from doe.run.ties import tie_warnings
+from doe.run.ties import tie_mismatches
 from doe.tables.format import NOTE, ORDER, STARTED, STATUS, Status
 from doe.tables.meta import stored_stop
 
@@ -81,7 +80,6 @@ def summarize(
 ) -> Summary:
     store = experiment.store
     rows, meta = store.rows, store.meta
-    extension = stored_extension(meta, store.table)
     statuses = Counter(row[STATUS] for row in rows)
     return Summary(
         path=store.table,
@@ -106,7 +104,7 @@ def summarize(
         watching=(here.watching if here else None) or _watched_by_jobs(experiment, new),
         displaced=tuple(store.displaced),
         stop=stored_stop(meta),
-        contradictions=tuple(tie_warnings(experiment, extension)) if extension else (),
+        contradictions=tuple(mismatch.text for mismatch in tie_mismatches(experiment).values()),
     )
 
 

@@ -1,11 +1,12 @@
 """Whether the old settings that an extension ran again agree with their old runs."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from statistics import fmean
+from typing import NamedTuple
 
-from doe.design.extension import Extension
 from doe.run.experiment import Experiment
+from doe.run.extend import stored_extension
 from doe.run.progress import setting_text
 from doe.tables.format import BLOCK, STATUS, Status
 from doe.tables.spelling import as_number
@@ -14,26 +15,54 @@ ALPHA = 0.01
 LEAST_CHANGE = math.log(1.05)
 """A smaller one is not worth a word, however sure it is."""
 
-Levels = tuple[tuple[str, str], ...]
-Logs = Mapping[Levels, list[float]]
+Tie = tuple[tuple[str, str], ...]
+"""A setting's factors and levels."""
+Logs = Mapping[Tie, list[float]]
 
 
-def tie_warnings(experiment: Experiment, extension: Extension) -> Iterator[str]:
-    rows = experiment.store.rows
-    old = [row for row in rows if int(row[BLOCK]) <= extension.last_old_block]
-    new = [row for row in rows if int(row[BLOCK]) > extension.last_old_block]
-    was = {name: level for name, (level, block) in extension.was.items() if block == extension.last_old_block}
+class Mismatch(NamedTuple):
+    """How the old settings differ from their old runs."""
+
+    text: str
+    spoils_comparisons: bool = True
+    """False where the blocks allow for it."""
+
+
+def store_contradictions(experiment: Experiment) -> None:
+    """Whoever analyses the table later must hear of them too."""
+    store = experiment.store
+    found = {response: each.text for response, each in tie_mismatches(experiment).items() if each.spoils_comparisons}
+    if found != store.meta.contradictions:
+        store.update_meta(contradictions=found)
+
+
+def tie_mismatches(experiment: Experiment) -> dict[str, Mismatch]:
+    """For each response: a contradiction at any of the table's extensions, or else a change at the last."""
+    extension = stored_extension(experiment.store.meta, experiment.store.table)
+    if not extension:
+        return {}
+    found = {}
     for response in experiment.plan.response:
-        before, after = dict[Levels, list[float]](), dict[Levels, list[float]]()
-        for part, logs in ((old, before), (new, after)):
-            for row in part:
-                if row[STATUS] == Status.OK and (value := as_number(row.get(response, "")) or 0) > 0:
-                    logs.setdefault(tuple(experiment.setting_of(row).items()), []).append(math.log(value))
-        if warning := _warning(response, before, after, was):
-            yield warning
+        for boundary in extension.boundaries:
+            was = {name: level for name, (level, block) in extension.was.items() if block == boundary}
+            mismatch = _mismatch(response, *_logs_around(boundary, response, experiment), was)
+            if mismatch and (mismatch.spoils_comparisons or boundary == extension.last_old_block):
+                found[response] = mismatch
+                break
+    return found
 
 
-def _warning(response: str, before: Logs, after: Logs, was: Mapping[str, str]) -> str | None:
+def _logs_around(boundary: int, response: str, experiment: Experiment) -> tuple[Logs, Logs]:
+    """The logarithms of each setting's good runs: up to this block, and after it."""
+    before, after = dict[Tie, list[float]](), dict[Tie, list[float]]()
+    for row in experiment.store.rows:
+        if row[STATUS] == Status.OK and (value := as_number(row.get(response, "")) or 0) > 0:
+            logs = before if int(row[BLOCK]) <= boundary else after
+            logs.setdefault(tuple(experiment.setting_of(row).items()), []).append(math.log(value))
+    return before, after
+
+
+def _mismatch(response: str, before: Logs, after: Logs, was: Mapping[str, str]) -> Mismatch | None:
     """F tests of the ties' changes: that they are all alike, and then that they are none."""
     changes = {tie: fmean(after[tie]) - fmean(before[tie]) for tie in before if tie in after}
     if not changes or max(map(abs, changes.values())) < LEAST_CHANGE / 2:
@@ -43,9 +72,10 @@ def _warning(response: str, before: Logs, after: Logs, was: Mapping[str, str]) -
     cells = [(logs[tie], fmean(logs[tie])) for logs in (before, after) for tie in changes]
     freedom = sum(len(cell) - 1 for cell, _ in cells)
     if not freedom:
-        return (
+        return Mismatch(
             f"The old settings that were run again have {math.exp(shift):.3g} times their earlier {response}. With "
-            "one replicate, nothing shows whether that is noise."
+            "one replicate, nothing shows whether that is noise.",
+            spoils_comparisons=bool(was),
         )
     noise = math.fsum((value - mean) ** 2 for cell, mean in cells for value in cell) / freedom
     from scipy.special import fdtrc  # Ties that agree do without it.
@@ -56,7 +86,7 @@ def _warning(response: str, before: Logs, after: Logs, was: Mapping[str, str]) -
     low, high = min(changes, key=changes.__getitem__), max(changes, key=changes.__getitem__)
     scatter = sum(weights[tie] * (change - shift) ** 2 for tie, change in changes.items())
     if changes[high] - changes[low] > LEAST_CHANGE and is_sure(scatter, len(changes) - 1):
-        return (
+        return Mismatch(
             f"The old settings that were run again contradict their old runs: {response} is "
             f"{math.exp(changes[low]):.3g} times what it was at {setting_text(dict(low))}, but "
             f"{math.exp(changes[high]):.3g} times at {setting_text(dict(high))}. Comparisons of new settings with old "
@@ -66,10 +96,16 @@ def _warning(response: str, before: Logs, after: Logs, was: Mapping[str, str]) -
         return None
     said = f"The old settings that were run again all have about {math.exp(shift):.3g} times their earlier {response}."
     if not was:
-        return f"{said} The machine seems to have changed; the blocks allow for that."
+        return Mismatch(
+            f"{said} The machine seems to have changed; the blocks allow for that.", spoils_comparisons=False
+        )
     if better := _level_that_fits(before, after, was):
-        return f"{said} The old runs look like {better}, which contradicts `was`. If so, mend it and --extend again."
-    return f"{said} Either the machine has changed, which the blocks allow for, or `was` is not what the old runs had."
+        return Mismatch(
+            f"{said} The old runs look like {better}, which contradicts `was`. If so, mend it and --extend again."
+        )
+    return Mismatch(
+        f"{said} Either the machine has changed, which the blocks allow for, or `was` is not what the old runs had."
+    )
 
 
 def _level_that_fits(before: Logs, after: Logs, was: Mapping[str, str]) -> str | None:

@@ -51,6 +51,8 @@ class Meta:
     """The digest of each file that makes up the program."""
     identical_builds: dict[str, list[list[str]]] = field(default_factory=dict)
     """For each factor, the groups of its levels that should have built different programs and built the same one."""
+    contradictions: dict[str, str] = field(default_factory=dict)
+    """For each response, how the old settings that an extension ran again contradict their old runs, or `was`."""
     tuning: dict[str, Any] = field(default_factory=dict)
     prediction: dict[str, Any] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ import pytest
 import doe
 from doe.errors import InputError
 from doe.run.store.journal import Journal
+from doe.tables.meta import read_meta
 
 TIME = {"t": {"pattern": r"t=(\d+)"}}
 
@@ -39,6 +40,7 @@ def test_a_slower_machine_does_not_pass_for_the_effect_of_a_new_level(timed, row
     assert rows()[:12] == old
     assert (result.new, result.planned) == (9, 21)
     assert "machine seems to have changed" in repr(result)
+    assert read_meta(Path("results.csv")).contradictions == {}
     assert ratios(cli, "a=1") == pytest.approx({"2": 2, "3": 3, "4": 4, "9": 9}, rel=0.02)
     assert doe.run_plan(wider, extend=True).new == doe.run_plan(wider).new == 0
 
@@ -85,7 +87,9 @@ def test_a_wrong_was_is_named_and_can_be_mended(timed, rows):
     doe.run_plan(timed("{a} * 5"))
     wrong, right = (timed("{a} * {b}", factors={"a": [1, 2], "b": {"levels": [1, 5], "was": was}}) for was in (1, 5))
     assert "look like b = 5" in doe.run_plan(wrong, extend=True).contradictions[0]
+    assert "look like b = 5" in read_meta(Path("results.csv")).contradictions["t"]
     assert doe.run_plan(right, extend=True).contradictions == ()
+    assert read_meta(Path("results.csv")).contradictions == {}
     assert {row["b"] for row in rows()[:6]} == {"5"}
 
 
@@ -94,6 +98,8 @@ def test_ties_that_have_moved_differently_contradict_the_old_runs(timed, monkeyp
     monkeypatch.setenv("SLOW", "3")
     result = doe.run_plan(timed("{a} ** SLOW", factors={"a": [1, 2, 3]}), extend=True)
     assert "contradict their old runs" in repr(result)
+    later = doe.run_plan(timed("{a} ** SLOW", factors={"a": [1, 2, 3, 4]}), extend=True)
+    assert "contradict their old runs" in repr(later)
 
 
 def test_a_dropped_level_keeps_its_rows_and_is_never_run_again(plan, rows):
