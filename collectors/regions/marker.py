@@ -1,7 +1,15 @@
-"""`with doe.region("solve"):` in a measured program. It imports little, since imports there are measured too."""
+"""Marks the parts of a program that doe is to measure: `with region("solve"):`. Without doe it does nothing.
+
+This file is `doe.region`, and `doe init region` copies it as `doe_region.py` for a program whose Python has no doe.
+So it stands alone, runs on Python 3.7 and later, and its messages never change: copies outlive releases.
+It imports little, since a measured program's imports are measured too. It is under doe's MIT licence.
+"""
+
+from __future__ import annotations
 
 import os
 import struct
+import sys
 from _thread import RLock
 from contextlib import ContextDecorator
 from operator import add, attrgetter, sub
@@ -15,8 +23,10 @@ The counters' readings follow, a NUL and the name."""
 WAIT, GO_ON = b"w", b"g"
 """The launcher's greeting. Either it reads the counters while the program waits, or it hands over their descriptors."""
 MOST_DESCRIPTORS = 128
+"""Linux passes at most 253 in a message."""
 MOST_NAME_CHARACTERS = 200
 CLOSE_ON_EXEC = 0x40000000
+"""Linux's MSG_CMSG_CLOEXEC."""
 
 
 class region(ContextDecorator):
@@ -68,7 +78,8 @@ class _Reporter:
 
     def open(self, name: str) -> None:
         with self._lock:
-            if visit := self._visits.get(name):
+            visit = self._visits.get(name)
+            if visit:
                 visit.depth += 1
                 visit.calls += 1
             else:
@@ -78,7 +89,8 @@ class _Reporter:
     def close(self, name: str) -> None:
         with self._lock:
             ended = monotonic()
-            if not (visit := self._visits.get(name)):
+            visit = self._visits.get(name)
+            if not visit:
                 return  # Opened before a fork.
             visit.depth -= 1
             if not visit.depth:
@@ -128,6 +140,11 @@ def _begin_in_child() -> None:
     global _reporter
     _reporter = _reporter and _Reporter()
 
+
+# Where doe calls a function, its own module is loaded first, and only that one knows which calls are warm-ups.
+_original = sys.modules.get("doe.collectors.regions.marker")
+if _original:
+    region = _original.region  # type: ignore[misc]
 
 _address = os.environ.get(ADDRESS_VARIABLE, "")
 _reporter = _Reporter() if _address else None
