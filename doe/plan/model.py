@@ -237,6 +237,11 @@ class Plan(PlanSection):
         reach = (text for location, text in self.fillable.items() if location[0] in ("build", "cwd", "env", "setup"))
         return self.build is not None and not any(BUILD_DIR in text.names for text in reach)
 
+    @property
+    def runs_in_run_dir(self) -> bool:
+        """Whether each run works in a fresh folder, so that a relative path is its own."""
+        return self.cwd is not None and RUN_DIR in self.cwd.names
+
     @cached_property
     def hardness(self) -> dict[str, int]:
         """For each factor 0 if it changes freely, 1 if it is hard to change, 2 if very hard."""

@@ -39,7 +39,7 @@ def test_a_cd_that_could_not_reach_the_run_is_refused(run):
 
 
 def test_a_job_keeps_its_turn_until_it_knows_that_it_shares_no_file(plan, folder):
-    first, second = (Turns(plan(before="touch {a}"), folder / "lock", in_job=True) for _ in range(2))
+    first, second = (Turns(plan(before="touch {a}"), folder, in_job=True) for _ in range(2))
     events = []
 
     def other_job():

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,19 @@ HANGING = """
     echo $1 >> seen
     echo >> count.$SLURM_JOB_ID
     if [ -e hold -a $(wc -l < count.$SLURM_JOB_ID) = 3 ]; then trap 'exit 0' TERM; touch hanging; sleep 600 & wait; fi
+    """
+SERVER = """
+    import socket, sys
+    listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+    open("listening", "w").close()
+    while True:
+        with listener.accept()[0] as client:
+            client.sendall(sys.argv[2].encode())
+    """
+CLIENT = """
+    import socket, sys, time
+    time.sleep(0.5)
+    print(socket.create_connection(("127.0.0.1", int(sys.argv[1]))).recv(9).decode())
     """
 
 
@@ -229,3 +243,19 @@ def test_an_extension_and_its_new_metric_run_on_the_cluster(plan, rows):
         doe.run_plan(plan(command="echo u={a} {b}", factors=factors, metrics=metrics), slurm=True, extend=True).ok == 6
     )
     assert [row["u"] for row in rows()] == [row["a"] for row in rows()]
+
+
+def test_each_client_meets_its_own_server_though_all_jobs_name_one_port(plan, write, rows):
+    write("server.py", SERVER)
+    write("client.py", CLIENT)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    served = plan(
+        service={"command": f"{{python}} server.py {port} {{a}}", "ready": "test -e listening"},
+        command=f"{{python}} client.py {port}",
+        cwd="{run_dir}",
+        metrics={"answer": {"pattern": r"\d"}},
+        replicates=3,
+    )
+    assert doe.run_plan(served, slurm=True).ok == 6
+    assert all(row["answer"] == row["a"] and float(row["service.max_rss_bytes"]) > 0 for row in rows())

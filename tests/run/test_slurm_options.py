@@ -60,7 +60,10 @@ def test_what_cannot_be_one_allocation_is_refused(plan, slurm, message):
         ({"build": "make OUT={build_dir}"}, False),
         ({"metrics": {"x": {"json": "x", "from": "out.json"}}}, True),
         ({"metrics": {"x": {"json": "x", "from": "out.json"}}, "cwd": "{run_dir}"}, False),
+        ({"metrics": {"x": {"json": "x", "from": "/data/out.json"}}, "cwd": "{run_dir}"}, True),
         ({"metrics": {"x": {"json": "x"}}}, False),
+        ({"service": {"command": "serve", "ready": "ping"}}, True),
+        ({"service": {"command": "serve --data {run_dir}", "ready": "ping"}}, False),
     ],
 )
 def test_jobs_take_turns_only_where_they_share_files(plan, keys, expected):

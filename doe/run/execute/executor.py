@@ -80,7 +80,7 @@ class Executor:
         self._plan, self._files, self._meter, self._profiles = plan, files, meter, profiles
         self._observer = Observer(plan, fingerprint, meter)
         self._environment = Environment(plan, self._observer)
-        self._turns = Turns(plan, files.work / "turn.lock", in_job=fingerprint.node is not None)
+        self._turns = Turns(plan, files.work, in_job=fingerprint.node is not None)
         self._builds = Builds(plan, files.builds, self._environment, self._observer, self._turns, processor)
         self._server = Server(plan, meter, self._observer)
         self._uses_run_dir = uses_run_dir(plan)

@@ -48,7 +48,7 @@ def execution_of(
 def arguments(plan: Plan, command: Command, words: Words, key: str) -> list[str]:
     if not (argv := command.argv(words)):
         raise plan.error("a level leaves nothing to run", key)
-    return _with_programs_from(plan.folder, argv) if plan.cwd and RUN_DIR in plan.cwd.names else argv
+    return _with_programs_from(plan.folder, argv) if plan.runs_in_run_dir else argv
 
 
 def _with_programs_from(folder: Path, argv: list[str]) -> list[str]:
@@ -147,7 +147,7 @@ def _check_command_exists(plan: Plan) -> None:
 def _stdin(plan: Plan, words: Words, cwd: Path) -> Path | None:
     if not (plan.stdin and (name := plan.stdin.fill_or_drop(words))):
         return None
-    folders = [cwd, plan.folder] if plan.cwd and RUN_DIR in plan.cwd.names else [cwd]
+    folders = [cwd, plan.folder] if plan.runs_in_run_dir else [cwd]
     for path in (folder / name for folder in folders):
         if path.exists() and not path.is_dir():
             return path

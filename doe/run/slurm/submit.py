@@ -6,11 +6,10 @@ import re
 import secrets
 import time
 from collections.abc import Mapping
-from pathlib import Path
 
 from doe.errors import InputError
-from doe.plan.model import RUN_DIR, Plan
-from doe.run.execute.metrics import STREAMS
+from doe.plan.model import Plan
+from doe.run.execute.turns import runs_share_files
 from doe.run.experiment import Experiment
 from doe.run.interruption import undisturbed
 from doe.run.loop import RunBatch
@@ -84,15 +83,8 @@ def submit(experiment: Experiment, blocks: Blocks, options: Options) -> None:
 
 
 def takes_turns(plan: Plan) -> bool:
-    """Whether two jobs at once would overwrite each other's build, or a file that a metric is read from."""
-    in_run_dir = bool(plan.cwd and RUN_DIR in plan.cwd.names)
-    sources = (metric.source for metric in plan.metrics.values())
-    return plan.builds_in_place or any(
-        source.text not in STREAMS
-        and RUN_DIR not in source.names
-        and (not in_run_dir or Path(source.text).is_absolute())
-        for source in sources
-    )
+    """Whether jobs run one at a time: a second would overwrite the first's build, or only wait for its files."""
+    return plan.builds_in_place or runs_share_files(plan)
 
 
 def _completed(plan: Plan, options: Options) -> Options:
