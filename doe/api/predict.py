@@ -2,25 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
-from doe.analysis.hotspots.profile import Profile
 from doe.prediction.answer import PredictionOptions, answer
 from doe.prediction.functions import ProfileSource
 from doe.prediction.result import Prediction
 from doe.prediction.stored import save_prediction
-from doe.profile.file import PROFILE_SUFFIX
 from doe.report.sentences.where import place
-from doe.tables.format import WALL_TIME, beside
 from doe.tables.join import listed
-from doe.tables.load import load_table
 from doe.tables.options import Names, TableOptions, names, texts
+from doe.tables.profiles import profile_of, profiles_beside
 from doe.tables.read import Source, read_table
 from doe.tables.shape import shaped
-from doe.tables.table import RawTable
 
 
 def predict(
@@ -53,17 +46,8 @@ def predict(
         maximize=names(maximize),
         time_limit=time_limit,
     )
-    prediction = answer(table, read_table(at), options, ProfileSource(lambda: _profile(sources, filters, table), place))
+    profile = ProfileSource(lambda: profile_of(table.frame, profiles_beside(sources)), place)
+    prediction = answer(table, read_table(at), options, profile)
     if output is not None:
         save_prediction(prediction, Path(output))
     return prediction
-
-
-def _profile(sources: Sequence[Source], filters: TableOptions, table: RawTable) -> Profile | None:
-    """The samples of the table's rows. This reads the sources again, which a pipe would not allow."""
-    files = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
-    if not all(file.is_file() for file in files) or not any(beside(file, PROFILE_SUFFIX).exists() for file in files):
-        return None
-    if WALL_TIME not in table.frame:
-        return None
-    return load_table(sources, replace(filters, factors=(), response=[WALL_TIME], metrics=())).profile
