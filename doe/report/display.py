@@ -1,9 +1,11 @@
 """The findings together with where they came from, shown as sentences by `print` and by Jupyter."""
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from doe.analysis.errors import AnalysisError
 from doe.analysis.findings import Findings
+from doe.errors import as_input_error
 from doe.tables.meta import Meta
 
 if TYPE_CHECKING:
@@ -26,6 +28,13 @@ class Analysis(Findings):
 
     def _repr_html_(self) -> str:
         return self._summary()._repr_html_()
+
+    def to_statsmodels(self, response: str | None = None) -> Any:
+        """The model of a response, by default the first, as a fitted statsmodels result."""
+        from doe.analysis.to_statsmodels import statsmodels_result  # It takes longer to import than all the rest.
+
+        with as_input_error(AnalysisError):
+            return statsmodels_result(self, response)
 
     def _summary(self) -> "Page":
         from doe.report.pages.overview import summary
