@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from math import nan
 
 from doe.measure import SERVICE, UNKNOWN, WALL_TIMES, Kind, Measure
@@ -85,15 +86,18 @@ class Structure:
         measure = self.measure(column)
         if measure.region or not measure.is_wall_time:
             return False
-        timed = any(other.kind is Kind.ELAPSED and not other.region for other in self.measures.values())
-        return measure.kind is Kind.ELAPSED or (not timed and column in self.responses)
+        return measure.kind is Kind.ELAPSED or (not self.find(Kind.ELAPSED) and column in self.responses)
 
     def find(self, kind: Kind, region: str = "") -> str | None:
         """The first column of a kind in a region. A real counter goes before a simulated one, or a program's own."""
-        found = [name for name, measure in self.measures.items() if measure.kind is kind and measure.region == region]
-        return min(
-            found, key=lambda name: (self.measures[name].simulated, not self.measures[name].counter), default=None
-        )
+        return self._first_of_kind.get((kind, region))
+
+    @cached_property
+    def _first_of_kind(self) -> dict[tuple[Kind, str], str]:
+        first: dict[tuple[Kind, str], str] = {}
+        for name, measure in sorted(self.measures.items(), key=lambda item: (item[1].simulated, not item[1].counter)):
+            first.setdefault((measure.kind, measure.region), name)
+        return first
 
     @property
     def has_service(self) -> bool:

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..linear.arrays import Bools, Floats, mean_by, squares, subtract_by, sum_by
+from ..linear.arrays import Bools, Floats, mean_by, squares, squares_by, subtract_by
 from ..linear.layout import Layout
 
 ROUNDING = 1e-24
@@ -25,9 +25,10 @@ class Batch:
         left = values - mean  # First, so that a large constant costs no digits.
         block_means = mean_by(layout.block, left)
         self.grand_mean: Floats = mean + block_means.mean(axis=0)
-        self.total_ss = squares(left) - len(left) * left.mean(axis=0) ** 2
+        between_blocks = layout.block_sizes @ (block_means - layout.block_sizes @ block_means / len(left)) ** 2
         subtract_by(layout.block, block_means, left)
-        self.block_ss = self.rounded(self.total_ss - squares(left))
+        self.total_ss: Floats = between_blocks + squares(left)
+        self.block_ss = self.rounded(between_blocks)
         self.reduced = layout.reduce(left)
         layout.subtract(self.reduced, left)
         self.pure_ss = self.rounded(squares(left))
@@ -36,6 +37,7 @@ class Batch:
         """What is left of each run after its setting and its block."""
 
     def take(self, columns: Bools) -> "Batch":
+        """The batch of just these columns."""
         if columns.all():
             return self
         part = copy(self)
@@ -64,7 +66,7 @@ class Batch:
     def setting_variances(self) -> Floats:
         """The variance of one run at each setting. One that ran once is given the pooled variance."""
         df = np.array(self.setting_df)[:, None]
-        own = sum_by(self.layout.setting, self.pure_error**2) / df
+        own = squares_by(self.layout.setting, self.pure_error) / df
         return np.where(df > 0, own, self.pure_ss / self.layout.pure_df)
 
     @cached_property

@@ -19,7 +19,6 @@ from .cleaning.resolution import read
 from .cleaning.results import Stray
 from .cleaning.sample import Sample
 from .cleaning.scale import Scale, choose_scale
-from .effects.means import Margins
 from .errors.error_model import ErrorModel
 from .fitting import Fitter
 from .leakage import with_likely_aliases, without_leaks
@@ -63,10 +62,12 @@ class Columns:
         """The table of each metric that varies. All their terms are judged as one family."""
         names, tables = self.runs.structure.metrics, list[Anova]()
         for fitter, scales, exact in self._batches(names, response=False):
-            columns = [scale.forward(self.runs.values(name)[fitter.sample.positions]) for name, scale in scales.items()]
-            for errors in fitter.fit(Batch(fitter.sample.layout, list(scales), np.array(columns).T), exact=exact):
+            values = np.empty((len(fitter.sample.positions), len(scales)), order="F")
+            for column, (name, scale) in zip(values.T, scales.items(), strict=True):
+                column[:] = scale.forward(self.runs.values(name)[fitter.sample.positions])
+            for errors in fitter.fit(Batch(fitter.sample.layout, list(scales), values), exact=exact):
                 own = [scales[name] for name in errors.fit.batch.names]
-                tables += tabulate(errors, Margins(errors.fit), own, self.options.alpha)
+                tables += tabulate(errors, fitter.margins(errors.fit), own, self.options.alpha)
         found = {table.column: table for table in judge(tables, benjamini_hochberg, self.options)}
         return {name: found[name] for name in names if name in found}
 
@@ -120,7 +121,7 @@ class Columns:
         batch = Batch(sample.layout, names, values, error_inflation(sample, stray) * trends.inflation)
 
         for errors in fitter.fit(batch, exact=exact):
-            margins, own = Margins(errors.fit), [scales[name] for name in errors.fit.batch.names]
+            margins, own = fitter.margins(errors.fit), [scales[name] for name in errors.fit.batch.names]
             for column, table in enumerate(tabulate(errors, margins, own, self.options.alpha)):
                 name, at = table.column, names.index(table.column)
                 refit = partial(self._refit, fitter, errors, name, unpulled[:, [at]], exact=exact)

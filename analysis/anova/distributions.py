@@ -4,13 +4,19 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtri, fdtrc, gammaln, ndtr, stdtr, stdtrit
+from scipy.special import chdtri, fdtrc, gammaln, ndtr, ndtri, stdtr, stdtrit
 
 from ..linear.arrays import Floats
 from ..options import ALPHA
 
+MEDIAN_DEVIATION = float(ndtri(0.75))
+"""The median distance of a normal value from its mean, in standard deviations."""
 WIDEST_RANGE = 14
+"""In standard deviations. A thousand normal values span more with a chance below 1e-16."""
 QUANTILE_NODES = 24
+"""The degrees of freedom at which Tukey's quantile is solved, for it to be interpolated between them."""
+RANGE_STEP, STEPS_PER_Z = 0.005, 40
+"""The tail of the range is tabulated at this step, by integrating over the largest value in longer ones."""
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(96)
 
 
@@ -25,6 +31,12 @@ def t_tails(statistic: ArrayLike, df: ArrayLike) -> Floats:
 def t_critical(df: ArrayLike, alpha: Floats | float = ALPHA) -> Floats:
     """For a two-sided interval."""
     return np.asarray(-stdtrit(np.asarray(df, float), alpha / 2))
+
+
+def variance_quantile(df: ArrayLike, chance: float) -> Floats:
+    """The multiple of the true variance that an estimate on `df` exceeds with this chance."""
+    distinct, which = np.unique(np.asarray(df, float), return_inverse=True)  # Quantiles are slow, and df repeat.
+    return np.asarray((chdtri(distinct, chance) / distinct)[which])
 
 
 def each_of(count: int, alpha: float = ALPHA) -> float:
@@ -56,6 +68,8 @@ def tukey_critical(means: int, df: Floats, alpha: float = ALPHA) -> Floats:
         return np.where(np.isfinite(df), _tukey_critical(means, float(known[0]), alpha), np.nan)
     # The ratio to the plain t is smooth in 1/df, so a fixed table serves every pair.
     nodes = np.linspace(1e-3, 1, QUANTILE_NODES) ** 2
+    above = np.searchsorted(nodes, 1 / known)
+    nodes = nodes[np.unique(np.clip([above - 1, above], 0, len(nodes) - 1))]  # Only those beside some pair.
     table = [_tukey_critical(means, 1 / node, alpha) for node in nodes] / t_critical(1 / nodes, alpha)
     return np.asarray(np.interp(1 / df, nodes, table) * t_critical(df, alpha))
 
@@ -85,7 +99,12 @@ def _tukey_critical(means: int, df: float, alpha: float) -> float:
 @cache
 def _range_tail(means: int) -> tuple[Floats, Floats]:
     """The upper tail of the range of so many standard normal values."""
-    ranges = np.linspace(0, WIDEST_RANGE, 2801)
-    z, step = np.linspace(-8, 8, 81, retstep=True)
-    inside = (ndtr(z) - ndtr(z - ranges[:, None])) ** (means - 1)
-    return ranges, means * step * (ndtr(z) ** (means - 1) - inside) @ (np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+    ranges = np.arange(round(WIDEST_RANGE / RANGE_STEP) + 1)
+    largest = np.arange(-40, 41) * STEPS_PER_Z  # In steps, as the ranges are: from -8 to 8.
+    first = largest[0] - ranges[-1]
+    below = ndtr(np.arange(first, largest[-1] + 1) * RANGE_STEP)
+    below_largest, below_least = below[largest - first], below[largest - ranges[:, None] - first]
+    # The others all lie below the largest, and not all within the range of it.
+    beyond = below_largest ** (means - 1) - (below_largest - below_least) ** (means - 1)
+    density = np.exp(-((largest * RANGE_STEP) ** 2) / 2) / np.sqrt(2 * np.pi)
+    return ranges * RANGE_STEP, means * STEPS_PER_Z * RANGE_STEP * beyond @ density

@@ -50,10 +50,15 @@ class Fit:
         directions[~self.model.estimable(rows)] = np.nan
         return directions
 
-    def on_settings(self, directions: Floats) -> Floats:
-        """The same directions as weights on `Batch.reduced`, a column each."""
+    @cached_property
+    def mean_on_settings(self) -> Floats:
+        """The grand mean's direction, as weights on `Batch.reduced`."""
         mean = self.layout.average_run / np.sqrt(self.layout.counts)
-        return np.outer(mean / np.linalg.norm(mean), directions[:, 0]) + self.model.basis @ directions[:, 1:].T
+        return np.asarray(mean / np.linalg.norm(mean))
+
+    def on_settings(self, directions: Floats) -> Floats:
+        """Directions (rows) as weights on `Batch.reduced`, a column each."""
+        return np.outer(self.mean_on_settings, directions[:, 0]) + self.model.basis @ directions[:, 1:].T
 
     def setting_directions(self, settings: Ints) -> Floats:
         """The fitted means at these rows of level codes, as directions."""

@@ -10,6 +10,7 @@ from ..linear.selection import build_model, raise_order
 from ..options import ALPHA, Options
 from .batch import Batch
 from .cleaning.sample import Sample
+from .effects.means import Margins
 from .errors.error_model import ErrorModel, Exact, Misfit, Untested
 from .errors.hosts import AcrossHosts
 from .errors.split_plot import SplitPlot
@@ -33,6 +34,11 @@ class Fitter:
         terms = [term for term in options.terms or () if set(term) <= set(sample.coding.factors)]
         self._models: list[Model | None] = [build_model(sample.coding, sample.layout, order, terms)]
         self._fixed = bool(order) or options.classic
+        self._margins: dict[Model, Margins] = {}
+
+    def margins(self, fit: Fit) -> Margins:
+        """The marginal means of a fit's model. They are directions, so all its columns share them."""
+        return self._margins.setdefault(fit.model, Margins(fit))
 
     def fit(self, batch: Batch, *, exact: bool, raised: int = 0) -> Iterator[ErrorModel]:
         """Each column gets its own order and error, so that no column changes another's verdict."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..linear.arrays import Bools, Floats, Ints, positions_in
+from ..linear.arrays import Bools, Floats, Ints, number_rows, positions_in
 from ..linear.coding import AVERAGED, Coding
 from ..options import Options
 from .batch import Batch
@@ -30,6 +30,9 @@ class Sides:
     censored: Bools
     thinned: Bools
     floored: Bools
+
+    def at(self, positions: Ints) -> "Sides":
+        return Sides(**{name: values[positions] for name, values in vars(self).items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +112,9 @@ class ResponseModel:
 
         mean = directions @ self.errors.coordinates[:, self.column]
         blur = totals(self.readings.blur) / np.maximum(totals(np.ones_like(self.readings.blur)), 1)
-        flags = [totals(flag) > 0 for flag in (self.sample.censored, self.sample.thinned, self.readings.floored)]
-        level, reference = (
-            Sides(mean[at], variance[at], blur[at], *(flag[at] for flag in flags)) for at in (levels, references)
-        )
-        return Differences(level, reference, change.error[:, 0], change.df[:, 0])
+        censored, thinned, floored = self.sample.censored, self.sample.thinned, self.readings.floored
+        sides = Sides(mean, variance, blur, totals(censored) > 0, totals(thinned) > 0, totals(floored) > 0)
+        return Differences(sides.at(levels), sides.at(references), change.error[:, 0], change.df[:, 0])
 
     def between_settings(self, levels: Ints, references: Ints) -> Differences:
         """Between settings as they were measured, each with its own spread, whatever terms the model has."""
@@ -124,17 +125,13 @@ class ResponseModel:
         df = np.where(variance > 0, variance**2 / parts, run_df[levels])
         if not self.errors.pure:
             df = run_df[levels]  # Both sides have the one pooled variance.
-        if self.sample.plots or self.sample.hosts.any():
+        if self.sample.shares_luck:
             modelled = self._modelled(levels, references)
             wider = ~(modelled.error[:, 0] ** 2 <= variance)
             variance, df = np.where(wider, modelled.error[:, 0] ** 2, variance), np.where(wider, modelled.df[:, 0], df)
-        traits = self.setting_means, variances, self.readings.blur
-        flags = self.sample.censored, self.sample.thinned, self.readings.floored
-        level, reference = (
-            Sides(traits[0][at], traits[1][at], traits[2][at], *(flag[at] for flag in flags))
-            for at in (levels, references)
-        )
-        return Differences(level, reference, np.sqrt(variance), df)
+        sample, readings = self.sample, self.readings
+        sides = Sides(self.setting_means, variances, readings.blur, sample.censored, sample.thinned, readings.floored)
+        return Differences(sides.at(levels), sides.at(references), np.sqrt(variance), df)
 
     def twins(self, factor: str, level: int, reference: int) -> tuple[Ints, Ints]:
         """The pairs of settings that differ only in this factor, and in those that exist at just one of its levels."""
@@ -145,6 +142,7 @@ class ResponseModel:
         )
         ignored = only_ours | only_theirs | (np.arange(settings.shape[1]) == at)
         own_rest, their_rest = settings[ours][:, ~ignored], settings[theirs][:, ~ignored]
+        # A setting has several twins where those differ in a factor that it lacks.
         forth, back = positions_in(own_rest, their_rest), positions_in(their_rest, own_rest)
         pairs = np.vstack(
             [
@@ -152,7 +150,7 @@ class ResponseModel:
                 np.column_stack([ours[back[back >= 0]], theirs[back >= 0]]),
             ]
         )
-        levels, references = np.unique(pairs, axis=0).T
+        levels, references = pairs[number_rows(pairs)[1]].T
         return levels, references
 
     @cached_property

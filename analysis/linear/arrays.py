@@ -21,10 +21,17 @@ def number_rows(codes: Ints) -> tuple[Ints, Ints]:
 
 def sum_by(groups: Ints, values: Floats) -> Floats:
     """Each column's total in each group. Groups are numbered from 0."""
+    if not groups.any():  # As in a table without blocks, where bincount is at its slowest.
+        return values.sum(axis=0, keepdims=True, dtype=float)
     totals = np.empty((groups.max() + 1, values.shape[1]), order="F")
     for position, column in enumerate(values.T):
         totals[:, position] = np.bincount(groups, column)
     return totals
+
+
+def squares_by(groups: Ints, values: Floats) -> Floats:
+    """Each column's sum of squares in each group."""
+    return np.array([np.bincount(groups, column**2) for column in values.T]).T
 
 
 def mean_by(groups: Ints, values: Floats) -> Floats:
@@ -32,7 +39,7 @@ def mean_by(groups: Ints, values: Floats) -> Floats:
 
 
 def known_mean_by(groups: Ints, values: Floats) -> Floats:
-    """The same over the values that are not NaN. A group with none has NaN."""
+    """Each group's mean of the values that are not NaN. A group with none has NaN."""
     known = ~np.isnan(values)
     if known.all():
         return mean_by(groups, values)
@@ -42,6 +49,9 @@ def known_mean_by(groups: Ints, values: Floats) -> Floats:
 
 def subtract_by(groups: Ints, amounts: Floats, values: Floats) -> None:
     """Take each group's row from each of its members, in place: a copy of a large table costs more than the sum."""
+    if len(amounts) == 1:
+        values -= amounts
+        return
     for column, amount in zip(values.T, amounts.T, strict=True):
         column -= amount[groups]
 

@@ -69,7 +69,8 @@ class Model:
         if not self._null_space.size:
             return len(self.columns[term])
         higher = self._higher(term)
-        return len(self._testable([*higher, term]).T) - len(self._testable(higher).T)
+        unknown, theirs = (self._null_space[self._positions(terms)] for terms in ([*higher, term], higher))
+        return len(self.columns[term]) - (_span(unknown).shape[1] - _span(theirs).shape[1])
 
     def hypothesis(self, term: Term, ss_type: int = 2) -> Floats:
         """The orthonormal directions (columns) that test a term. Neither type depends on the order of levels."""
@@ -83,19 +84,23 @@ class Model:
 
     def is_averaged_equally(self, term: Term) -> bool:
         """Whether its type 3 hypothesis weighs all levels of the other factors alike, which an empty cell prevents."""
-        return not self._null_space.size or self._testable([term]).shape[1] == self.df(term)
+        own = self.columns[term]
+        return not self._null_space.size or len(own) - _span(self._null_space[own]).shape[1] == self.df(term)
 
     def _type_2(self, term: Term) -> Floats:
         """What the term adds to all the terms that do not contain it."""
         higher = self._higher(term)
-        directions = self.to_coefficients[self._positions([*higher, term])].T
-        skipped = len(self._positions(higher))
+        if not higher:
+            return self._joint_hypothesis([term])
+        own = self.to_coefficients[self.columns[term]].T
         if self._null_space.size:
-            both, theirs = self._testable([*higher, term]), self._testable(higher)
-            theirs_first = np.linalg.qr(both[:skipped].T @ theirs, "complete").Q
-            directions, skipped = directions @ both @ theirs_first, theirs.shape[1]
-        # QR takes the higher terms' directions first, which leaves the term's own for last.
-        return np.linalg.qr(directions).Q[:, skipped:].copy()
+            # The term's coefficients can be estimated only together with the higher ones that the runs leave open.
+            positions = self._positions(higher)
+            tied = _span(self._null_space[positions])
+            unknown = np.vstack([tied.T @ self._null_space[positions], self._null_space[self.columns[term]]])
+            own = np.hstack([self.to_coefficients[positions].T @ tied, own]) @ _complement(unknown)
+        theirs = self.hypothesis(higher[0]) if len(higher) == 1 else self._joint_hypothesis(higher)
+        return np.linalg.qr(own - theirs @ (theirs.T @ own)).Q
 
     def _type_3(self, term: Term) -> Floats:
         """That the term's own coefficients are zero.
@@ -104,13 +109,18 @@ class Model:
         estimable one whose weights on the cells are orthogonal to those of every test of the higher terms.
         """
         if self.is_averaged_equally(term):
-            return np.linalg.qr(self.to_coefficients[self.columns[term]].T @ self._testable([term])).Q
+            return self._joint_hypothesis([term])
         higher = self._higher(term)
         both, theirs = self._testable([*higher, term]), self._testable(higher)
         weights = np.array([self._cell_weight(other) for other in higher for _ in self.columns[other]])
         overlap = both[: len(weights)].T @ (weights[:, None] * theirs)
         own = both @ np.linalg.qr(overlap, "complete").Q[:, theirs.shape[1] :]
         return np.linalg.qr(self.to_coefficients[self._positions([*higher, term])].T @ own).Q
+
+    def _joint_hypothesis(self, terms: Sequence[Term]) -> Floats:
+        """The directions which test that all these terms' coefficients are zero, as far as that can be estimated."""
+        directions = self.to_coefficients[self._positions(terms)].T
+        return np.linalg.qr(directions @ self._testable(terms) if self._null_space.size else directions).Q
 
     def _cell_weight(self, term: Term) -> float:
         """The squared length of one of its contrasts, written as weights on its cells and those of higher terms."""
@@ -127,8 +137,16 @@ class Model:
 
     def _testable(self, terms: Iterable[Term]) -> Floats:
         """An orthonormal basis (columns) of the estimable combinations of just these terms' coefficients."""
-        unknown = self._null_space[self._positions(terms)]
-        if not unknown.size:
-            return np.eye(len(unknown))
-        axes, overlap, _ = np.linalg.svd(unknown)
-        return axes[:, np.count_nonzero(overlap >= NEGLIGIBLE) :]
+        return _complement(self._null_space[self._positions(terms)])
+
+
+def _span(columns: Floats) -> Floats:
+    """An orthonormal basis of what these columns span. None is longer than 1."""
+    axes, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return axes[:, lengths >= NEGLIGIBLE]
+
+
+def _complement(columns: Floats) -> Floats:
+    """An orthonormal basis of all that is orthogonal to these columns."""
+    span = _span(columns)
+    return np.linalg.qr(span, "complete").Q[:, span.shape[1] :]

@@ -7,7 +7,8 @@ from math import prod
 import numpy as np
 
 from ..errors import AnalysisError
-from .coding import Coding
+from .arrays import Floats, mean_by, renumber
+from .coding import AVERAGED, Coding
 from .layout import MOST_MATRIX_CELLS, Layout
 from .model import NEGLIGIBLE, NEGLIGIBLE_EIGENVALUE, Model
 from .terms import Term, ancestors
@@ -87,14 +88,24 @@ def _merge_aliases(coding: Coding, layout: Layout, terms: Sequence[Term]) -> Mod
     probe = np.random.default_rng(0).normal(size=len(layout.settings))
     chains: dict[object, list[Term]] = {}
     for term in terms:
-        columns = coding.matrix(layout.settings, [term])
-        columns -= columns.mean(axis=0)
-        image = columns @ np.linalg.lstsq(columns.T @ columns, columns.T @ probe, NEGLIGIBLE_EIGENVALUE)[0]
-        varies = np.abs(columns).max(initial=0) > NEGLIGIBLE
+        image = _projection(coding, layout, term, probe)
         space = (image.round(6) + 0.0).tobytes()  # Adding 0.0 turns -0.0 into 0.0.
-        chains.setdefault(space if varies else term, []).append(term)
+        chains.setdefault(space if np.abs(image).max() > NEGLIGIBLE else term, []).append(term)
     aliases = {first: rest for first, *rest in chains.values()}
     return Model(coding, layout, list(aliases), aliases)
+
+
+def _projection(coding: Coding, layout: Layout, term: Term, values: Floats) -> Floats:
+    """The least-squares fit of one term to a value at each setting, less their mean."""
+    codes = layout.settings[:, coding.factors.index(term[0])]
+    if len(term) == 1 and term[0] not in coding.continuous and (codes != AVERAGED).all():
+        levels = renumber(codes)  # Their means are the same fit, and cost nothing however many there are.
+        return np.asarray(mean_by(levels, values[:, None])[levels, 0] - values.mean())
+    columns = coding.matrix(layout.settings, [term])
+    columns -= columns.mean(axis=0)
+    if np.abs(columns).max(initial=0) <= NEGLIGIBLE:
+        return np.zeros_like(values)
+    return np.asarray(columns @ np.linalg.lstsq(columns.T @ columns, columns.T @ values, NEGLIGIBLE_EIGENVALUE)[0])
 
 
 def _can_exist(coding: Coding, layout: Layout, term: Term) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from threadpoolctl import threadpool_limits
+
 from doe.analysis.errors import AnalysisError
 from doe.analysis.examine import Observations, examine
 from doe.analysis.options import Options
@@ -78,7 +80,8 @@ def analyze(
         ),
     )
     structures = [dataset.structure for dataset in datasets.values()]
-    with as_input_error(AnalysisError):
+    # Threads of a linear algebra library wait for each other by spinning, which on a busy machine takes minutes.
+    with as_input_error(AnalysisError), threadpool_limits(1):
         options = replace(
             options,
             baseline=find_baseline(*base, structures) if base else None,

@@ -11,7 +11,7 @@ from scipy.special import bdtrc, ndtri
 
 from ...linear.arrays import Bools, Floats, Ints, median_by, renumber, sum_by
 from ...linear.layout import Layout
-from ..distributions import hypergeometric_tail, t_critical
+from ..distributions import MEDIAN_DEVIATION, hypergeometric_tail, t_critical
 from .sample import Sample
 
 FAR = 8
@@ -46,7 +46,7 @@ def pull_in(sample: Sample, values: Floats) -> tuple[Floats, Bools]:
     """
     layout = sample.layout
     deviations, is_telling = _polish(sample.within_plots, values)
-    sizes = np.where(is_telling, np.abs(deviations), np.nan) / ndtri(0.75)  # Their median is a standard deviation.
+    sizes = np.where(is_telling, np.abs(deviations), np.nan) / MEDIAN_DEVIATION  # Their median is a standard deviation.
     usual = _medians(sizes, np.zeros_like(layout.setting))
     eligible = ((layout.counts[layout.setting] > 1) & ~sample.runs.timed_out[sample.positions])[:, None]
     if not (eligible & (deviations > FAR * usual)).any():
@@ -102,7 +102,7 @@ def _spreads(sizes: Floats, usual: Floats, levels: Ints) -> tuple[Floats, Floats
         own = _medians(sizes, codes)
         is_noisier = own > NOISIER * usual
         if is_noisier.any():
-            by_quartile = _medians(np.where(sizes <= own, sizes, np.nan), codes) * ndtri(0.75) / ndtri(0.625)
+            by_quartile = _medians(np.where(sizes <= own, sizes, np.nan), codes) * MEDIAN_DEVIATION / ndtri(0.625)
             spread = np.where(is_noisier, np.fmax(spread, own), spread)
             proven = np.where(is_noisier & (NOISIER * by_quartile > own), np.fmax(proven, own), proven)
     return spread, proven

@@ -46,6 +46,11 @@ class Sample:
         """The layout whose blocks are the innermost plots. Its pure error is that of single runs."""
         return Layout(self.layout.settings[self.layout.setting], self.plots[-1]) if self.plots else self.layout
 
+    @property
+    def shares_luck(self) -> bool:
+        """Whether runs are grouped in plots or on hosts, so that their noise is not independent."""
+        return bool(self.plots or self.hosts.any())
+
     def labels(self, setting: int) -> dict[str, str]:
         return self.coding.decode(self.layout.settings[setting])
 

@@ -8,16 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.special import chdtri, ndtri
 
 from ...linear.arrays import Bools, Floats
-from ..distributions import each_of, t_critical
+from ..distributions import MEDIAN_DEVIATION, each_of, t_critical, variance_quantile
 
 FEWEST_FOR_SCATTER = 8
 """Without repeats, the scatter of at least so many settings' changes stands for the noise."""
 MOST_HIDDEN, FULL_SUITE = 4, 20
 """In margins: the most that one of so many settings, cleared together, may hide. At 1% noise, three repeats need 3."""
-NOISIER = 0.005
+FALSELY_NOISIER = 0.005
 """The chance that any of many equally noisy settings passes for noisier than the rest."""
 
 
@@ -60,7 +59,7 @@ def clear(changes: Changes, alpha: float) -> Clearance:
     if sound.sum() < 2:
         return Clearance(alone, np.zeros_like(alone), np.zeros_like(alone), np.nan)
     typical, df = _typical_error(change[sound], error[sound], changes.df[sound])
-    noisier = error**2 > typical**2 * chdtri(changes.df, NOISIER / len(change)) / changes.df
+    noisier = error**2 > typical**2 * variance_quantile(changes.df, FALSELY_NOISIER / len(change))
     error = np.where(noisier, error, typical)
 
     by_chance = t_critical(df, each_of(int(sound.sum()), alpha)) * error + blur
@@ -84,9 +83,9 @@ def _typical_error(change: Floats, error: Floats, df: Floats) -> tuple[float, fl
     if not known.any():
         if len(change) < FEWEST_FOR_SCATTER:
             return np.nan, np.nan
-        scatter = np.median(np.abs(change - np.median(change))) / ndtri(0.75)
+        scatter = np.median(np.abs(change - np.median(change))) / MEDIAN_DEVIATION
         return float(scatter), len(change) / 3  # A median's efficiency, as Lenth (1989) took it.
     variance, df = error[known] ** 2, df[known]
-    middle = np.median(variance * df / chdtri(df, 0.5))
-    usual = variance <= middle * chdtri(df, NOISIER / len(df)) / df
+    middle = np.median(variance / variance_quantile(df, 0.5))
+    usual = variance <= middle * variance_quantile(df, FALSELY_NOISIER / len(df))
     return float(np.sqrt(variance[usual].mean())), float(df[usual].sum())

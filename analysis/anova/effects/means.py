@@ -50,7 +50,7 @@ class Margins:
 
     def __init__(self, fit: Fit) -> None:
         self._fit, self._sample, self.coding = fit, fit.sample, fit.model.coding
-        self._means = cache(self._average)
+        self._means, self._over_whole_grid = cache(self._average), cache(self._directions)
 
     def shown_levels(self, factor: str) -> tuple[int, ...]:
         count = len(self.coding.levels[factor])
@@ -76,11 +76,7 @@ class Margins:
         rows[list(codes)] = np.arange(len(codes))
         side = np.where(self._holds(settings, factor, held), rows[settings[:, at]], UNUSED)
 
-        whole = np.full((len(codes), len(self.coding.factors)), AVERAGED)
-        whole[:, at] = codes
-        for name, code in held:
-            whole[:, self.coding.factors.index(name)] = code
-        directions = self._fit.setting_directions(whole)
+        directions = self._over_whole_grid(factor, codes, held)
         nested = ancestors([factor, *dict(held)], self.coding.parents)
         troubled = len(sample.lost) or sample.thinned.any() or (shared and sample.censored.any())
         if not (codes and (troubled or nested or np.isnan(directions).any())):
@@ -88,7 +84,7 @@ class Margins:
 
         grid = self._grid(factor, codes, held)
         used = _common_ground(grid) if shared else grid.usable
-        directions[:] = np.nan
+        directions = np.full_like(directions, np.nan)
         if len(found := np.flatnonzero(used.any(axis=1))):
             cells = (self.coding.matrix(grid.rows[row][used[row]], self._fit.model.terms) for row in found)
             centres = [matrix.mean(axis=0) for matrix in cells]
@@ -97,6 +93,14 @@ class Margins:
         side[~among(self._merged(settings, factor, held), averaged)] = UNUSED
         expected = np.ones_like(used) if shared else grid.usable.any(axis=0)
         return MarginalMeans(codes, directions, side, np.asarray((expected & ~used).any(axis=1)))
+
+    def _directions(self, factor: str, codes: tuple[int, ...], held: Held) -> Floats:
+        """Each level's mean over every combination of the other factors, whether it was run or not."""
+        settings = np.full((len(codes), len(self.coding.factors)), AVERAGED)
+        settings[:, self.coding.factors.index(factor)] = codes
+        for name, code in held:
+            settings[:, self.coding.factors.index(name)] = code
+        return self._fit.setting_directions(settings)
 
     def _holds(self, settings: Ints, factor: str, held: Held) -> Bools:
         """A level at which a nested factor does not exist stands against each of that factor's levels."""

@@ -13,12 +13,14 @@ from .means import Held
 def setting_changes(comparer: Comparer, level: int, reference: int, margin: float) -> Changes:
     """In the order of `Comparer.at_each_setting`. A level's own stray runs may be the change, and are left in."""
     model = comparer.model
-    levels, references = model.twins(comparer.factor, level, reference)
-    average = average_change(comparer, level, reference, margin)
     if len(model.coding.factors) == 1:
-        return average
-    reach = t_critical(average.df, model.options.alpha) * average.error + average.blur
-    supported = np.full(len(levels), not (average.change + reach > average.margin).any() or not _shares_luck(model))
+        return average_change(comparer, level, reference, margin)
+    levels, references = model.twins(comparer.factor, level, reference)
+    supported = np.ones(len(levels), bool)
+    if model.sample.shares_luck:
+        average = average_change(comparer, level, reference, margin)
+        reach = t_critical(average.df, model.options.alpha) * average.error + average.blur
+        supported &= ~(average.change + reach > average.margin)
     has_stray = np.isin(levels, model.sample.layout.setting[model.stray])
     pulled = model.between_settings(levels, references)
     unpulled = model.unpulled.between_settings(levels, references) if has_stray.any() else pulled
@@ -35,10 +37,6 @@ def average_change(comparer: Comparer, level: int, reference: int, margin: float
         for fitted in (model, model.unpulled if has_stray.any() else model)
     )
     return _changes(model, pulled, unpulled, has_stray, margin, np.ones(1, bool))
-
-
-def _shares_luck(model: ResponseModel) -> bool:
-    return bool(model.sample.plots or model.sample.hosts.any())
 
 
 def _changes(

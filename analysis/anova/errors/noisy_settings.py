@@ -9,11 +9,11 @@ hold false alarms near 5% at the least cost in power: see the noisy settings of 
 """
 
 import numpy as np
-from scipy.special import chdtri, fdtri
+from scipy.special import fdtri
 
 from ...linear.arrays import Floats
 from ..batch import Batch
-from ..distributions import t_critical
+from ..distributions import t_critical, variance_quantile
 from ..fit import Fit
 
 STANDS_OUT = 0.1
@@ -51,8 +51,8 @@ def wary_variances(batch: Batch) -> Floats:
 
 def most_understated(batch: Batch) -> Floats:
     """For each setting, how many times larger its variance may be than its runs show."""
-    dfs, which = np.unique(batch.setting_df, return_inverse=True)
-    return np.asarray(np.where(dfs > 0, dfs / chdtri(dfs, 1 - UNDERSTATED), 1)[which, None])
+    dfs = np.array(batch.setting_df)
+    return np.where(dfs > 0, 1 / variance_quantile(dfs, 1 - UNDERSTATED), 1)[:, None]
 
 
 def excess_variances(batch: Batch, own: Floats) -> Floats:

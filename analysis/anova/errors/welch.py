@@ -7,10 +7,10 @@ the estimate's variance is the sum of the settings' variances times their shares
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtri
 
 from ...linear.arrays import Floats, mean_by, squares, sum_by
 from ...options import ALPHA
+from ..distributions import variance_quantile
 from ..fit import Fit
 from .error_model import ALL, ErrorModel, FTest, f_test
 from .noisy_settings import ENOUGH_MISFIT_DF, unseen_variances, wary_variances, widening
@@ -89,13 +89,13 @@ class Welch(ErrorModel):
         own = np.fmin(self._variances[:, column], raw_ss / (layout.counts - 1))
         tick = np.diff(np.unique(values)).min(initial=np.ptp(values))
         shown = np.maximum(own, tick**2 / 12)  # What a coarse clock's rounding hides.
-        at_most = shown * self._df / chdtri(self._df, 1 - ALPHA)
+        at_most = shown / variance_quantile(self._df, 1 - ALPHA)
         return np.maximum(own, np.fmin(at_most, self._pooled[column])), self.df
 
     @cached_property
     def _misfit_shares(self) -> Floats:
         """Each setting's share in the misfit: one less its leverage."""
-        leverages = squares(self.fit.on_settings(np.eye(self.fit.model.rank + 1)).T)
+        leverages = self.fit.mean_on_settings**2 + squares(self.fit.model.basis.T)
         shares = np.maximum(1 - leverages, 0)
         return np.asarray(shares * self.fit.misfit_df / shares.sum())
 

@@ -95,7 +95,7 @@ class CauseSearch:
     @cached_property
     def _complete(self) -> np.ndarray:
         """The settings at which some run finished and was counted."""
-        return np.asarray(self._settings.measured[:, self._settings.names.index(self._target)])
+        return np.asarray(self._settings.measured[:, self._settings.position[self._target]])
 
     def _typical(self, names: list[str]) -> Floats:
         return self._settings.typical(names)[:, self._complete]
@@ -103,11 +103,8 @@ class CauseSearch:
     @cached_property
     def _counts(self) -> list[str]:
         """A column of unknown kind may be one, unless it looks like a share."""
-        names = [
-            name
-            for name in self.metrics
-            if self._settings.measured[self._complete, self._settings.names.index(name)].all()
-        ]
+        is_measured = self._settings.measured[self._complete].all(axis=0)
+        names = [name for name in self.metrics if is_measured[self._settings.position[name]]]
         rows = self._typical(names)
         return [
             name

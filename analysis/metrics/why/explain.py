@@ -46,7 +46,10 @@ def explain_pairs(
         return
 
     def finished(name: str) -> Floats:
-        return np.where(runs.usable(name) & runs.completed, runs.values(name), np.nan)[positions]
+        counted = runs.usable(name) & runs.completed
+        if counted.all() and len(positions) == len(counted):
+            return runs.values(name)
+        return np.where(counted, runs.values(name), np.nan)[positions]
 
     analysed = model.scale.back(model.errors.fit.batch.values[:, model.column])
     own = np.where(runs.completed[positions], analysed, np.nan)
@@ -58,7 +61,8 @@ def explain_pairs(
     part_settings = SettingMetrics(model, in_parts | {response: finished(response)}, log=False) if parts else None
     stalls = bottleneck_times(structure, response, columns.__getitem__) if model.scale.measure.kind in TIMES else {}
     stall_settings = SettingMetrics(model, stalls, log=False) if stalls else None
-    telling = _once(structure, [name for name in structure.metrics if name not in {*restating, *parts}], response)
+    told = {*restating, *parts}
+    telling = _once(structure, [name for name in structure.metrics if name not in told], response)
 
     for pair in pairs:
         weights = Comparer(model, pair.factor).weights(pair)
@@ -111,4 +115,5 @@ def _once(structure: Structure, names: list[str], response: str) -> list[str]:
             nearest[name] = name
     faults = [name for name in nearest.values() if structure.measure(name).kind is Kind.FAULT]
     counted = [name for name in faults if structure.measure(name).counter]
-    return [name for name in names if name in nearest.values() and not (counted and name in set(faults) - set(counted))]
+    kept = set(nearest.values()) - (set(faults) - set(counted) if counted else set())
+    return [name for name in names if name in kept]

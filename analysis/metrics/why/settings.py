@@ -4,19 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from ...anova.batch import Batch
 from ...anova.cleaning.outliers import FAR
+from ...anova.distributions import MEDIAN_DEVIATION
 from ...anova.response_model import ResponseModel
 from ...linear.arrays import Bools, Floats, Ints, known_mean_by, mean_by, median_by
 from ..results import Change
 
 LEAST_CHANGE = 0.02
+"""A metric that changes by less has not moved. It is the default margin, within which levels are equivalent."""
 LEAST_STANDARD_ERRORS = 3
+"""Noise goes so far in 3 of 1,000 metrics, and a table may have a hundred."""
 LEAST_WILD = np.log(1.5)
-SAMPLE_RUNS = 500
+"""However steady a count is, a value must be this far off to be taken for a miscount."""
+RUNS_FOR_SPREAD = 500
+"""A median of so many is within about 5% of that of all."""
 MOST_WEIGHT_UNMEASURED = 0.01
+"""The share of a comparison that may fall on settings which lack a value."""
 
 
 class SettingMetrics:
@@ -25,31 +30,35 @@ class SettingMetrics:
     def __init__(self, model: ResponseModel, columns: Mapping[str, Floats], *, log: bool = True) -> None:
         """A column has a value for each of the sample's runs, and NaN where that cannot be used."""
         self.names, layout = list(columns), model.sample.layout
+        self.position = {name: at for at, name in enumerate(self.names)}
         self.levels: Ints = layout.settings
         values = np.array(list(columns.values())).T
         values[model.stray] = np.nan  # Whatever disturbed the response disturbed them too.
         self.logged: Bools = np.asarray(~(values <= 0).any(axis=0) & log)
-        np.log(values, out=values, where=self.logged)
-        self.measured: Bools = ~np.isnan(known_mean_by(layout.setting, values))
+        for column in np.flatnonzero(self.logged):
+            np.log(values[:, column], out=values[:, column])
+        self.measured: Bools = np.ones((len(layout.settings), len(columns)), bool)
         """For each setting and column."""
+        if np.isnan(values).any():
+            self.measured = ~np.isnan(known_mean_by(layout.setting, values))
         self.batch = Batch(layout, self.names, _filled(values, layout.setting))
         if _tame_wild_counts(model, values, self.batch, self.logged):
             self.batch = Batch(layout, self.names, _filled(values, layout.setting))
 
     def typical(self, names: Sequence[str]) -> Floats:
         """A row a name and a column a setting, on the names' own scales."""
-        columns = [self.names.index(name) for name in names]
+        columns = [self.position[name] for name in names]
         means = self.batch.setting_means[:, columns].T.copy()
         return np.asarray(np.exp(means, where=self.logged[columns, None], out=means))
 
     def variance(self, powers: Mapping[str, int]) -> float:
         """Of one run, for a product of logged columns to these powers. It is 0 where no setting is repeated."""
-        residuals = self.batch.pure_error[:, [self.names.index(name) for name in powers]] @ list(powers.values())
+        residuals = self.batch.pure_error[:, [self.position[name] for name in powers]] @ list(powers.values())
         return float(residuals @ residuals / max(self.batch.layout.pure_df, 1))
 
     def own_variances(self, name: str) -> Floats:
         """Of one run at each setting, about that setting's mean. One that ran once is given the pooled variance."""
-        layout, values = self.batch.layout, self.batch.values[:, [self.names.index(name)]]
+        layout, values = self.batch.layout, self.batch.values[:, [self.position[name]]]
         squares = np.bincount(layout.setting, (values - mean_by(layout.setting, values)[layout.setting])[:, 0] ** 2)
         return np.where(layout.counts > 1, squares / np.maximum(layout.counts - 1, 1), self.variance({name: 1}))
 
@@ -65,14 +74,15 @@ def _filled(values: Floats, setting: Ints) -> Floats:
 
 def _tame_wild_counts(model: ResponseModel, values: Floats, batch: Batch, logged: Bools) -> bool:
     """Empty each lone value that lies far from its setting's while the response does not. Were there any?"""
-    setting, residuals = batch.layout.setting, np.abs(batch.pure_error)
-    spreads = np.median(residuals[:: len(residuals) // SAMPLE_RUNS + 1], axis=0) / ndtri(0.75)
-    suspects = np.flatnonzero(logged & (residuals.max(axis=0) > np.maximum(LEAST_WILD / 2, FAR / 2 * spreads)))
+    setting, residuals = batch.layout.setting, batch.pure_error
+    spreads = np.median(np.abs(residuals[:: len(residuals) // RUNS_FOR_SPREAD + 1]), axis=0) / MEDIAN_DEVIATION
+    farthest = np.maximum(residuals.max(axis=0), -residuals.min(axis=0))
+    suspects = np.flatnonzero(logged & (farthest > np.maximum(LEAST_WILD / 2, FAR / 2 * spreads)))
     if not len(suspects) or not model.scale.logged:
         return False
     both = np.column_stack([model.errors.fit.batch.values[:, model.column], values[:, suspects]])
     deviations = np.abs(both - median_by(setting, both)[setting])
-    limits = np.maximum(FAR * np.nanmedian(deviations[:, 1:], axis=0) / ndtri(0.75), LEAST_WILD)
+    limits = np.maximum(FAR * np.nanmedian(deviations[:, 1:], axis=0) / MEDIAN_DEVIATION, LEAST_WILD)
     wild = (deviations[:, 1:] > np.maximum(limits, 2 * deviations[:, :1])) & (batch.layout.counts[setting, None] > 2)
     values[:, suspects] = np.where(wild, np.nan, values[:, suspects])
     return bool(wild.any())
@@ -128,5 +138,5 @@ class Shift:
 
     def size(self, name: str) -> float:
         """The change, in standard deviations of the column over all settings."""
-        spread = self.settings.batch.setting_means[:, self.settings.names.index(name)].std()
+        spread = self.settings.batch.setting_means[:, self.settings.position[name]].std()
         return float(abs(self.steps[name]) / spread) if spread else 0.0
