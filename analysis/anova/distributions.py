@@ -107,4 +107,4 @@ def _range_tail(means: int) -> tuple[Floats, Floats]:
     # The others all lie below the largest, and not all within the range of it.
     beyond = below_largest ** (means - 1) - (below_largest - below_least) ** (means - 1)
     density = np.exp(-((largest * RANGE_STEP) ** 2) / 2) / np.sqrt(2 * np.pi)
-    return ranges * RANGE_STEP, means * STEPS_PER_Z * RANGE_STEP * beyond @ density
+    return ranges.astype(float) * RANGE_STEP, means * STEPS_PER_Z * RANGE_STEP * beyond @ density

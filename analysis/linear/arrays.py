@@ -22,7 +22,7 @@ def number_rows(codes: Ints) -> tuple[Ints, Ints]:
 def sum_by(groups: Ints, values: Floats) -> Floats:
     """Each column's total in each group. Groups are numbered from 0."""
     if not groups.any():  # As in a table without blocks, where bincount is at its slowest.
-        return values.sum(axis=0, keepdims=True, dtype=float)
+        return np.asarray(values.sum(axis=0, keepdims=True), float)
     totals = np.empty((groups.max() + 1, values.shape[1]), order="F")
     for position, column in enumerate(values.T):
         totals[:, position] = np.bincount(groups, column)
@@ -31,7 +31,7 @@ def sum_by(groups: Ints, values: Floats) -> Floats:
 
 def squares_by(groups: Ints, values: Floats) -> Floats:
     """Each column's sum of squares in each group."""
-    return np.array([np.bincount(groups, column**2) for column in values.T]).T
+    return np.array([np.bincount(groups, column**2) for column in values.T], float).T
 
 
 def mean_by(groups: Ints, values: Floats) -> Floats:

@@ -70,7 +70,7 @@ class Model:
             return len(self.columns[term])
         higher = self._higher(term)
         unknown, theirs = (self._null_space[self._positions(terms)] for terms in ([*higher, term], higher))
-        return len(self.columns[term]) - (_span(unknown).shape[1] - _span(theirs).shape[1])
+        return len(self.columns[term]) - (len(_span(unknown).T) - len(_span(theirs).T))
 
     def hypothesis(self, term: Term, ss_type: int = 2) -> Floats:
         """The orthonormal directions (columns) that test a term. Neither type depends on the order of levels."""

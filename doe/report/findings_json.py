@@ -32,7 +32,9 @@ FOR_FIGURES = ("column", "fit", "surfaces")
 
 
 def findings_json(findings: Analysis) -> str:
-    return to_json({**_document(findings), "inferred": findings.inferred, "notes": findings.notes})
+    contradictions = findings.meta.contradictions if findings.meta else {}
+    reading = {"inferred": findings.inferred, "notes": findings.notes, "contradictions": contradictions}
+    return to_json(_document(findings) | reading)
 
 
 def _document(findings: Findings) -> dict[str, Any]:
