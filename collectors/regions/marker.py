@@ -11,9 +11,15 @@ import os
 import struct
 import sys
 from _thread import RLock
-from contextlib import ContextDecorator
 from operator import add, attrgetter, sub
 from time import monotonic
+
+TYPE_CHECKING = False  # Importing it from typing would take several milliseconds.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., Any])
 
 ADDRESS_VARIABLE = "DOE_REGIONS"
 USAGE_FIELDS = ("ru_utime", "ru_stime", "ru_minflt", "ru_majflt", "ru_nvcsw", "ru_nivcsw")
@@ -27,9 +33,11 @@ MOST_DESCRIPTORS = 128
 MOST_NAME_CHARACTERS = 200
 CLOSE_ON_EXEC = 0x40000000
 """Linux's MSG_CMSG_CLOEXEC."""
+GENERATOR, COROUTINE = 0x20, 0x80
+"""A code object's flags, as in `inspect`, which is slow to import."""
 
 
-class region(ContextDecorator):
+class region:
     """Measures a block or, as a decorator, a function. Its columns are `NAME.wall_s`, `NAME.PAPI_TOT_INS` and so on.
 
     Regions may nest, repeat, and be open in several threads or processes at once. A region covers all that the program
@@ -48,6 +56,26 @@ class region(ContextDecorator):
     def __exit__(self, *_: object) -> None:
         if _reporter:
             _reporter.close(self.name)
+
+    def __call__(self, function: Function) -> Function:
+        """The function with its body in this region. A generator's or coroutine's body runs only after the call."""
+        from functools import wraps
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        def iterate(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return (yield from function(*args, **kwargs))
+
+        async def wait(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return await function(*args, **kwargs)
+
+        flags = function.__code__.co_flags if hasattr(function, "__code__") else 0
+        wrapper = {GENERATOR: iterate, COROUTINE: wait}.get(flags & (GENERATOR | COROUTINE), call)
+        return wraps(function)(wrapper)  # type: ignore[return-value]
 
 
 class _Visit:

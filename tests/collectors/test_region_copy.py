@@ -49,3 +49,28 @@ def test_the_messages_are_those_that_users_copies_send():
     assert (marker.ADDRESS_VARIABLE, marker.MESSAGE.format) == ("DOE_REGIONS", "dqd6d")
     assert (marker.WAIT, marker.GO_ON, marker.MOST_DESCRIPTORS) == (b"w", b"g", 128)
     assert marker.USAGE_FIELDS == ("ru_utime", "ru_stime", "ru_minflt", "ru_majflt", "ru_nvcsw", "ru_nivcsw")
+
+
+def test_a_decorated_generator_or_coroutine_is_measured_while_its_body_runs(write):
+    doe.init("region")
+    write(
+        "later.py",
+        """
+        import asyncio, time
+        from doe_region import region
+
+        @region("generator")
+        def items():
+            time.sleep(0.02)
+            yield 1
+
+        @region("coroutine")
+        async def answer():
+            await asyncio.sleep(0.02)
+            return 2
+
+        assert list(items()) == [1] and asyncio.run(answer()) == 2 and answer.__name__ == "answer"
+        """,
+    )
+    plan = write("plan.yaml", "{command: '{python} later.py {n}', factors: {n: [1, 2]}, replicates: 1}")
+    assert (doe.run_plan(plan).table[["generator.wall_s", "coroutine.wall_s"]] >= 0.02).all(axis=None)
