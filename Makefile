@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint schema
+.PHONY: demo test test-install lint schema
 
 demo: .venv/demo-ready
 	$(BIN)/doe init fem demo
@@ -12,6 +12,14 @@ demo: .venv/demo-ready
 
 test: .venv/dev-ready
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+
+# The main job from a plain install, which has neither the sources nor the libraries that only the tests bring.
+test-install:
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+	$(PYTHON) -m venv "$$folder/venv" && "$$folder/venv/bin/pip" install --quiet . && \
+	cd "$$folder" && PATH="$$folder/venv/bin:$$PATH" && \
+	doe doctor && doe init && doe run plan.yaml && doe analyze results.csv && \
+	doe report results.csv -o report.html && doe report results.csv -o report.ipynb
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check
