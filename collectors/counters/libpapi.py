@@ -44,13 +44,11 @@ def find_libpapi() -> str | None:
 
 
 def installed() -> Iterator[str]:
+    """Each PAPI library on this machine, the preferred one first."""
     from ctypes.util import find_library  # Slow to import, and the launcher never searches.
 
-    prefixes = [os.environ.get(name) for name in ("PAPI_DIR", "PAPI_ROOT", "CONDA_PREFIX")] + [
-        sys.prefix,
-        "/usr/local",
-        "/usr",
-    ]
+    prefixes = [os.environ.get(name) for name in ("PAPI_DIR", "PAPI_ROOT", "CONDA_PREFIX")]
+    prefixes += [sys.prefix, "/usr/local", "/usr"]
     multiarch = f"lib/{os.uname().machine}-linux-gnu"
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     folders += [f"{prefix}/{lib}" for prefix in prefixes if prefix for lib in ("lib", "lib64", multiarch)]
@@ -81,7 +79,7 @@ class Libpapi:
         return bytes(self._library.PAPI_strerror(status) or b"unknown error").decode()
 
     def call(self, function: str, *arguments: object) -> None:
-        """Every status is checked: after an attach that failed unnoticed, PAPI would count the caller."""
+        """Call `PAPI_function` and check it: after an attach that failed unnoticed, PAPI would count the caller."""
         status = getattr(self._library, f"PAPI_{function}")(*arguments)
         if status == NO_EVENT and function == "add_named_event":
             raise CannotCount(Reason.PAPI_LACKS_EVENT, self.name)
@@ -108,7 +106,7 @@ class Libpapi:
         return f"{(info.postfix or info.derived).decode()}({natives})" if info.count > 1 else natives or name
 
     def presets(self) -> list[str]:
-        """All of them, whether or not this processor has them."""
+        """The names of all presets, whether or not this processor has them."""
         name = ctypes.create_string_buffer(1024)
         codes = (ctypes.c_int(FIRST_PRESET + index) for index in range(PRESET_CODES))
         return [name.value.decode() for code in codes if not self._library.PAPI_event_code_to_name(code, name)]
@@ -144,7 +142,7 @@ class EventSet:
         self._started = True
 
     def read(self) -> list[int]:
-        """Nothing, before the start."""
+        """The counts in the order of adding, or none before the start."""
         if not self._started:
             return []
         counts = (ctypes.c_longlong * self._size)()

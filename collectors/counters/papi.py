@@ -12,7 +12,9 @@ SLACK, SLACK_NS = 0.02, 20_000
 
 
 class Papi(CounterSource):
-    """If another user, such as the NMI watchdog, holds a counter that a set needs, the kernel stops the whole set, and
+    """One PAPI event set. It gives no counts unless it ran the whole time.
+
+    If another user, such as the NMI watchdog, holds a counter that a set needs, the kernel stops the whole set, and
     PAPI reports what it has without a word. So one clock runs inside the set and one outside, and they must agree.
     """
 
@@ -50,9 +52,13 @@ class Papi(CounterSource):
         self._events.close()
 
 
+# The launcher calls these by name, so that PAPI is loaded there and never in doe's own process.
+
+
 def describe(path: str | None) -> tuple[str, list[str]]:
     """The library's name with its version, and its presets."""
-    return libpapi.load(path).name, libpapi.load(path).presets()
+    library = libpapi.load(path)
+    return library.name, library.presets()
 
 
 def knows(path: str | None, name: str) -> bool:

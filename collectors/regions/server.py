@@ -17,15 +17,21 @@ from ..process.waiting import Waiter
 from .marker import GO_ON, MESSAGE, MOST_DESCRIPTORS, USAGE_FIELDS, WAIT
 
 MOST_REGIONS = 1000
+"""Each adds columns. A program with more has put a loop's index in their names."""
 MOST_MESSAGES_AT_ONCE = 1000
+"""From one process, so that a busy one cannot keep the launcher from the others or from the timeout."""
+FEW_MESSAGES = MOST_MESSAGES_AT_ONCE // 10
+"""Below this the launcher naps, so that it is not woken for each message of a program that need not wait."""
+LONGEST_MESSAGE = 8192
 CREDENTIALS = struct.Struct("iII")
+"""Linux's struct ucred: process, user and group."""
 
 Counts = dict[str, float]
 
 
 @dataclass
 class RegionTotals:
-    """Time and counts run while it is open in at least one process, so that nothing is counted twice."""
+    """One region's time and counts. They run while it is open in at least one process, so nothing counts twice."""
 
     open_in: int = 0
     calls: int = 0
@@ -101,7 +107,7 @@ class RegionServer:
                 with suppress(OSError):
                     sender.send(GO_ON)
             self._note(name.decode(), now, details)
-        if self._shared is not None and 0 < len(messages) < MOST_MESSAGES_AT_ONCE // 10:
+        if self._shared is not None and 0 < len(messages) < FEW_MESSAGES:
             self._waiter.nap()
         return bool(messages)
 
@@ -109,7 +115,7 @@ class RegionServer:
         for connection in list(self._connections):
             with suppress(BlockingIOError, ConnectionError):
                 for _ in range(MOST_MESSAGES_AT_ONCE):
-                    if not (message := connection.recv(8192)):
+                    if not (message := connection.recv(LONGEST_MESSAGE)):
                         self._drop(connection)
                         break
                     yield connection, message

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection
 from functools import cache, lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from symbolic.debuginfo import Archive, Object
@@ -24,6 +25,8 @@ _readable = cache(readable)
 
 
 class DebugInformation:
+    """Functions, files and lines, with the calls that were inlined."""
+
     def __init__(self, path: Path, first_address: int) -> None:
         self._names, self._first_address = _object_in(path).make_symcache(), first_address
 
@@ -34,19 +37,22 @@ class DebugInformation:
 
 
 class SymbolTable:
-    """Functions alone. Of several names for one, the shortest is the public one: `malloc`, not `__libc_malloc`."""
+    """Functions without their lines. The shortest of several names is the public one: `malloc`, not `__libc_malloc`."""
 
     def __init__(self, path: Path) -> None:
         self._symbols = sorted(_symbols(path), key=lambda symbol: (symbol.address, -len(symbol.name)))
 
     def at(self, address: int) -> Inlining:
         following = bisect_right(self._symbols, address, key=lambda symbol: symbol.address)
-        if not following or address >= (symbol := self._symbols[following - 1]).address + symbol.size:
+        if not following:
             return ()
-        return ((_readable(symbol.name.decode(errors="replace")), None, None),)
+        symbol = self._symbols[following - 1]
+        return ((_name_of(symbol), None, None),) if address < symbol.address + symbol.size else ()
 
 
 class Binary:
+    """An ELF file, asked by offsets in the file, since those are what a sample has."""
+
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             elf = Elf(file)
@@ -59,7 +65,7 @@ class Binary:
             self._names = DebugInformation(self._debug_file, self._segments[0].address)
 
     def at_offsets(self, offsets: Collection[int]) -> dict[int, Inlining]:
-        """Nothing for an instruction that lies in no named function."""
+        """Where each instruction lies in the source. Empty for one that lies in no named function."""
         return {offset: self._at_offset(offset) for offset in offsets}
 
     def _at_offset(self, offset: int) -> Inlining:
@@ -69,26 +75,33 @@ class Binary:
         return ()
 
     def lines_of(self, functions: Collection[str]) -> dict[str, set[Inlining]]:
-        """Every line of those of the functions that are here. The first are served first."""
+        """The lines of each function that this binary has. The later ones get none once the scan's limit is spent."""
         ranges: dict[str, list[range]] = {name: [] for name in functions}
         for symbol in _symbols(self._debug_file):
-            if (name := _readable(symbol.name.decode(errors="replace"))) in ranges:
+            if (name := _name_of(symbol)) in ranges:
                 ranges[name].append(range(symbol.address, symbol.address + symbol.size))
-        found, left = {}, MOST_SCANNED_BYTES
+        found = {}
+        bytes_left = MOST_SCANNED_BYTES
         for name, pieces in ranges.items():
             if pieces:
-                addresses = [address for piece in pieces for address in piece[: max(left, 0)]]
-                found[name], left = set(map(self._names.at, addresses)) - {()}, left - len(addresses)
+                addresses = list(islice(chain(*pieces), bytes_left))
+                bytes_left -= len(addresses)
+                found[name] = {inlining for address in addresses if (inlining := self._names.at(address))}
         return found
 
 
 @lru_cache(MOST_OPEN_BINARIES)
 def open_binary(path: str, _version: object) -> Binary:
+    """The version is only a key of the cache, so that a file that was built again is read again."""
     return Binary(Path(path))
 
 
 def _object_in(path: Path) -> Object:
     return next(Archive.open(os.fsencode(path)).iter_objects())
+
+
+def _name_of(symbol: Symbol) -> str:
+    return _readable(symbol.name.decode(errors="replace"))
 
 
 def _symbols(path: Path) -> list[Symbol]:

@@ -1,4 +1,4 @@
-"""The file that holds a table's profiles: a line of JSON for each run, only ever appended. See docs/profiles.md.
+"""The file that holds a table's profiles: a line of JSON for each run, only ever appended.
 
 A line belongs to the row with its `run_order` and `run_started`. So one whose row was never written, or was withdrawn,
 belongs to none, and one that stands twice does no harm.
@@ -29,7 +29,7 @@ RunKey = tuple[int, str]
 
 
 class ProfileWriter:
-    """Numbers its frames as it meets them. Each stands once, in the line of the first run that has it."""
+    """Appends runs to a file. It numbers frames as it meets them, and spells each out only in its first run's line."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -42,7 +42,7 @@ class ProfileWriter:
         self._frames: dict[tuple[int, Site], int] = {}
 
     def append(self, run: RunKey, tally: Tally) -> None:
-        """The line is in the file when this returns."""
+        """Add a run's line, which is in the file when this returns."""
         file = self._open()
         new: list[list[Any]] = []
         line = {"format": FORMAT, "run": run, "writer": self._name, "first_frame": len(self._frames), "frames": new}
@@ -67,6 +67,7 @@ class ProfileWriter:
                 os.fsync(file)
 
     def _number(self, stack: NamedStack, new: list[list[Any]]) -> int:
+        """The number of the stack's innermost frame. The frames that had none yet are added to `new`."""
         number = NO_CALLER
         for site in stack:
             if (key := (number, site)) not in self._frames:
@@ -76,10 +77,10 @@ class ProfileWriter:
         return number
 
     def _open(self) -> BinaryIO:
-        """`git stash` or an editor may have taken the file away meanwhile, or written over it."""
+        """The file that is at the path now. If git or an editor has replaced ours, our lines are copied into it."""
         old = self._file
         if old and os.fstat(old.fileno()).st_size < self._size:
-            self._start_numbering()
+            self._start_numbering()  # It was written over, and the lines that spelled out the frames are lost.
         with suppress(FileNotFoundError):
             if old and os.path.samestat(os.fstat(old.fileno()), self._path.stat()):
                 return old
@@ -94,7 +95,7 @@ class ProfileWriter:
 
 
 def read_lines(path: Path) -> Iterator[dict[str, Any]]:
-    """Those that are whole, and of this format. None where there is no file."""
+    """The file's lines that are whole and of this format, parsed. A missing file has none."""
     return (line for line, _ in _lines(path))
 
 

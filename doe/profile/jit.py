@@ -20,7 +20,7 @@ V8_FUNCTION = re.compile(
 
 
 def jit_sites(pid: int, addresses: Collection[int], since_s: float) -> dict[int, Site]:
-    """Those that the process's map names. A map from before `since_s` is of an earlier process with that pid."""
+    """The sites of the addresses that the process's map names. A map from before `since_s` is another process's."""
     path = MAP_FOLDER / f"perf-{pid}.map"
     try:
         status = path.stat()
@@ -37,7 +37,7 @@ def jit_sites(pid: int, addresses: Collection[int], since_s: float) -> dict[int,
 
 
 def _site(name: str) -> Site:
-    """V8 gives a function's first line, which says nothing of the line that was running."""
+    """An entry's site, without a line: V8 gives a function's first, and not the one that was running."""
     if found := V8_FUNCTION.fullmatch(name):
         return Site(found[1] or f"(anonymous, line {found[3]})", MODULE, found[2], interpreted=True)
     return Site(simplified(name), MODULE, interpreted=True)

@@ -34,7 +34,7 @@ class NamedFile:
 
 
 class Namer:
-    """Serves a whole experiment, and looks each address up once."""
+    """Names the samples and simulated counts of a whole experiment, and looks each address up once."""
 
     def __init__(self, sources: SourceNames) -> None:
         self._sources = sources
@@ -45,7 +45,7 @@ class Namer:
         self._process.close()
 
     def of_samples(self, samples: Samples, began_s: float) -> Tally:
-        """`began_s` is when the execution began, by the calendar.
+        """The CPU time in each named stack of an execution that began at the Unix time `began_s`.
 
         Python's stack is read at only some of the samples. Those share out the time of each module that Python used.
         """
@@ -62,15 +62,18 @@ class Namer:
         for stack, count in native.items():
             sites = tuple(site for address in reversed(_instructions(stack)) for site in names[address])
             tally.add(sites or IN_PYTHON, count, count * samples.period_s)
-        read = _by_module((address, count) for (address, _), count in paired.items())
+        with_python_stack = _by_module((address, count) for (address, _), count in paired.items())
         for (address, lines), count in paired.items():
             sites = (*map(self._python_site, reversed(lines)), *names.get(address, ()))
-            seconds = count / read[address.module] * taken[address.module] * samples.period_s
+            seconds = count / with_python_stack[address.module] * taken[address.module] * samples.period_s
             tally.add(sites or IN_PYTHON, count, seconds)
         return tally
 
     def of_counts(self, line_counts: LineCounts, binaries: Collection[str]) -> Tally:
-        """Cachegrind names neither modules nor inlined functions, so its lines are looked for in the `binaries`."""
+        """The simulated counts in each named stack.
+
+        Cachegrind names neither modules nor inlined functions, so its lines are looked for in the `binaries`.
+        """
         by_size = _largest_first(line_counts)
         functions = {line.function: simplified(line.function) for line in by_size if line.function}
         files = {path: file for path in sorted(binaries) if (file := self._file(Module(path)))}
@@ -108,7 +111,7 @@ class Namer:
         return {address: (site._replace(file=self._sources.name_of(site.file)),) for address, site in sites.items()}
 
     def _file(self, module: Module) -> NamedFile | None:
-        """None unless the file that ran is still there."""
+        """What is known of a module's file, or None if the file that ran is no longer there."""
         try:
             status = os.stat(module.path)
         except (OSError, ValueError):
@@ -160,7 +163,7 @@ def _apart_from_python(samples: Samples) -> tuple[Counter[Stack], dict[Pair, int
 
 
 def _instructions(stack: Stack) -> Stack:
-    """A return address may lie in the line, or even the function, after its call."""
+    """The stack with each return address moved into its call, since it may lie in the next line or function."""
     return *stack[:1], *(Address(module, offset - 1) for module, offset in stack[1:])
 
 
@@ -172,7 +175,7 @@ def _by_module(counts: Iterable[tuple[Address, int]]) -> Counter[Module]:
 
 
 def _largest_first(line_counts: LineCounts) -> list[SourceLine]:
-    """By the largest share that a line has of any counter."""
+    """The lines that have counts, by the largest share that each has of any counter."""
     totals: Counter[str] = Counter()
     for counts in line_counts.values():
         totals.update(counts)
@@ -188,5 +191,5 @@ def _module_name(path: str) -> str:
 
 
 def _line_key(file: str | None, line: int | None) -> tuple[str | None, int | None]:
-    """Two readers of debug information may join a file's folders in different ways."""
+    """A line without its file's folders, which two readers of debug information may join in different ways."""
     return file and os.path.basename(file), line

@@ -8,6 +8,7 @@ import select
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
@@ -18,7 +19,7 @@ Inlining = tuple[tuple[str, str | None, int | None], ...]
 
 
 class NamingProcess:
-    """It starts on first use, and works only while it is waited for, so never during a timed run.
+    """Asks that process. It starts on first use, and works only while it is waited for, so never during a timed run.
 
     A file is known by its path and a version, which is anything that changes with its content.
     """
@@ -62,14 +63,14 @@ class NamingProcess:
 
 
 def _start() -> Popen[bytes]:
-    """Without the working folder on its path, where a user's file could shadow a module."""
-    root = __file__.rsplit("/", 3)[0]
+    """This same doe in a new Python, without the working folder on its path: a user's file could shadow a module."""
+    root = str(Path(__file__).parents[2])
     code = f"import sys; sys.path.insert(0, {root!r}); from {__name__} import main; sys.path.pop(0); main()"
     return Popen([sys.executable, "-P", "-c", code], stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
 
 
 def main() -> None:
-    """Ends when `doe` closes the pipe."""
+    """Answer questions from standard input, until `doe` closes the pipe."""
     from doe.profile.binary import open_binary
 
     while True:

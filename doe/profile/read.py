@@ -35,7 +35,7 @@ class StoredProfiles:
                         self._add(line)
 
     def of_rows(self, runs: Sequence[RunKey]) -> Profile | None:
-        """None if none of these runs has a profile."""
+        """The profile of a table whose rows are these runs, or None if none of them has one."""
         self._read()
         parts = [(row, part) for row, run in enumerate(runs) for part in self._runs.get(run, ())]
         if not parts:
@@ -59,7 +59,8 @@ class StoredProfiles:
         numbers = self._numbers.get(line["writer"], np.empty(0, np.int64))
         if line["first_frame"] > len(numbers):
             return  # The line that names some of its frames is lost.
-        if new := line["frames"][len(numbers) - line["first_frame"] :]:
+        already_known = len(numbers) - line["first_frame"]  # Where a line stands twice.
+        if new := line["frames"][already_known:]:
             numbers = self._numbers[line["writer"]] = self._with_frames(numbers, new)
         parts = [_decoded(line[kind]) for kind in ("sampled", "counted") if kind in line]
         order, started = line["run"]

@@ -20,7 +20,7 @@ QUALIFIERS = re.compile(r"\[(?:abi:|clone )[^]]*\]|\(anonymous namespace\)::|(?<
 
 
 def readable(symbol: str) -> str:
-    """From a mangled symbol."""
+    """The source's name for a mangled symbol."""
     import pycxxfilt  # Only the naming process has mangled symbols.
 
     name = CLONE.sub("", symbol.partition("@")[0] or symbol)
@@ -31,7 +31,7 @@ def readable(symbol: str) -> str:
 
 
 def simplified(name: str) -> str:
-    """From a demangled symbol. Overloads, and the instances of a template, share one name."""
+    """The source's name for a demangled symbol. Overloads, and the instances of a template, share one name."""
     name = CLONE.sub("", name).removeprefix("__GI_")
     if RUST_HASH.search(name):
         name = _unescaped(RUST_HASH.sub("", name))
@@ -61,7 +61,7 @@ def _rust_method(name: str) -> str:
 
 
 def _without_types(name: str) -> str:
-    """Without template arguments, parameters and the returned type."""
+    """A C++ name without template arguments, parameters and the returned type."""
     hidden = OPERATOR.sub(lambda found: found[0].translate(HIDE), QUALIFIERS.sub("", name))
     words = _outside_brackets(LAMBDA.sub("{lambda}", hidden)).split()
     if not words:

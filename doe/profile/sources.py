@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 KEPT_PARTS = 3
+"""Of a path that lies neither in the project nor in a library."""
 IN_A_LIBRARY = re.compile(r".*/(?:(?:site|dist)-packages|lib(?:64)?(?=/python\d))/(.+)")
 
 
 class SourceNames:
-    """`folders` hold a folder of their own for each build or run."""
+    """Shortens paths. Each of `folders` has a subfolder for each build or run, whose name is dropped too."""
 
     def __init__(self, project: Path, *folders: Path) -> None:
         roots = [f"{re.escape(name)}/[^/]+/" for folder in folders for name in _spellings(folder)]

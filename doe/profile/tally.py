@@ -58,7 +58,7 @@ def of_one_run(passes: Sequence[Tally]) -> Tally:
 
 
 def _without_callers(stack: NamedStack) -> NamedStack:
-    """A native routine stays beneath its line of Python."""
+    """The innermost site alone, except that a native routine stays beneath its line of Python."""
     interpreted = [site for site in stack if site.interpreted]
     if interpreted and not stack[-1].interpreted:
         return interpreted[-1], stack[-1]

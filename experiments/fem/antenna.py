@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,15 @@ class Effort:
     """Of the matrix with a vector."""
     nonzeros: int = 0
     """In the matrix and in its factors or preconditioner."""
+
+
+class Result(NamedTuple):
+    impedance: complex
+    """At the input, in ohms."""
+    residual: float
+    """Relative to the right-hand side."""
+    unknowns: int
+    effort: Effort
 
 
 def curl_curl(u: Any, v: Any, _: Any) -> Any:
@@ -173,10 +182,7 @@ def refine(matrix: Any, right: Array, solve: Solve, working: type, effort: Effor
     return solution, relative
 
 
-def simulate(
-    cells: int, solver: str, ordering: str, storage: str, precision: str, threads: int
-) -> tuple[complex, float, int, Effort]:
-    """The input impedance in ohms, the relative residual, the number of unknowns and the solver's effort."""
+def simulate(cells: int, solver: str, ordering: str, storage: str, precision: str, threads: int) -> Result:
     effort = Effort()
     working = np.complex64 if precision == "single" else np.complex128
     with doe.region("assemble"):
@@ -187,7 +193,7 @@ def simulate(
         solve = (direct if solver == "direct" else iterative)(matrix.astype(working), effort)
     with doe.region("solve"):
         field, residual = refine(matrix, -1j * WAVENUMBER * FREE_SPACE_OHMS * system.feed, solve, working, effort)
-    return complex(-system.feed @ field), residual, len(field), effort
+    return Result(complex(-system.feed @ field), residual, len(field), effort)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ the work evaluates the same clusters, so only the time differs.
 import argparse
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -75,12 +76,13 @@ def receive() -> Any:
 
 def share_out(batches: Sequence[list[Atoms]], workers: int) -> list[Relaxed]:
     """Each batch goes to the next worker that is free."""
-    waiting, free = list(enumerate(batches))[::-1], list(range(workers, 0, -1))
+    waiting, free = deque(enumerate(batches)), deque(range(1, workers + 1))
     done: dict[int, list[Relaxed]] = {}
     while len(done) < len(batches):
         while waiting and free:
-            WORLD.send(waiting.pop(), dest=free.pop())
-        worker, number, done[number] = receive()
+            WORLD.send(waiting.popleft(), dest=free.popleft())
+        worker, number, results = receive()
+        done[number] = results
         free.append(worker)
     return [relaxed for number in sorted(done) for relaxed in done[number]]
 

@@ -55,8 +55,9 @@ class Matcher:
 def find_device(name: str) -> cl.Device:
     if name == "core":
         os.environ["POCL_DEVICES"] = "basic"  # PoCL's driver for a single thread.
-    found = [device for platform in cl.get_platforms() for device in platform.get_devices()]
-    if not (found := [device for device in found if device.type & DEVICES[name]]):
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    found = [device for device in devices if device.type & DEVICES[name]]
+    if not found:
         sys.exit(f"OpenCL has no {name} device here. For a CPU, install PoCL.")
     return found[0]
 

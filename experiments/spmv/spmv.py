@@ -1,5 +1,6 @@
 """Times a product with a matrix stored in square blocks: `python spmv.py matrix.npz 4`."""
 
+import math
 import sys
 import time
 import timeit
@@ -12,7 +13,8 @@ PRODUCTS = 40
 
 def main(path: str, block: int) -> None:
     matrix = sparse.csr_array(sparse.load_npz(path))
-    rows, padded = matrix.shape[0], -(-matrix.shape[0] // block) * block
+    rows = matrix.shape[0]
+    padded = math.ceil(rows / block) * block
     matrix.resize(padded, padded)  # type: ignore[call-arg]
     blocked = matrix.tobsr((block, block))
     print(f"rows={rows} nonzeros={matrix.nnz} fill={blocked.nnz / matrix.nnz:.4f}")

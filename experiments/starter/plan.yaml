@@ -4,6 +4,7 @@
 #   doe analyze results.csv   read which factors matter, and why
 
 # {name} stands for a factor's level. Add `shell: true` to use pipes, > or $VARIABLES.
+# {python} is doe's own Python. For a program that needs your packages, write python or its path.
 command: >-
   {python} -c "import os, zlib; zlib.compress(os.urandom({megabytes} << 19).hex().encode(), {level})"
 
