@@ -35,8 +35,6 @@ def predict(
     `best` names factors to choose: a query without them gets the best of their measured levels for each row, and in a
     query with them the best row of each input is marked. `time_limit` adds a limit that 99 runs in 100 stay within.
     """
-    sources, filters = listed(tables), TableOptions(where=texts(where))
-    table, _ = shaped(sources, filters)
     options = PredictionOptions(
         response=response,
         factors=None if factors is None else names(factors),
@@ -46,8 +44,14 @@ def predict(
         maximize=names(maximize),
         time_limit=time_limit,
     )
+    sources, query = listed(tables), read_table(at)
+    # A column that the query or an option names must not be reshaped away.
+    inputs = [*query.columns, *(options.factors or ()), *options.by, *options.features, *options.best]
+    table, _ = shaped(
+        sources, TableOptions(factors=inputs, response=[response] if response else None, where=texts(where))
+    )
     profile = ProfileSource(lambda: profile_of(table.frame, profiles_beside(sources)), place)
-    prediction = answer(table, read_table(at), options, profile)
+    prediction = answer(table, query, options, profile)
     if output is not None:
         save_prediction(prediction, Path(output))
     return prediction

@@ -71,7 +71,8 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
         wins = rows.predicted.groupby(rivals).rank(method="first", ascending=not higher) == 1
         rows = rows[wins] if open_choices else rows.assign(**{BEST: wins})
     parts = _parts(found.parts, spreads.loc[rows.index])
-    if known.samples is not None and not parts.empty:  # A function of one curve need not be a part of another.
+    # A function of one curve need not be a part of another, and a setting without samples has none.
+    if known.samples is not None and not parts.empty:
         parts = parts[parts.measured_share > LEAST_SHARE].reset_index(drop=True)
     rows = rows.reset_index(drop=True)
     if not parts.empty and LARGEST_PART not in rows:

@@ -13,12 +13,13 @@ from doe.errors import InputError
 from doe.measure import Measure
 from doe.prediction.models.baseline import LARGEST_LOG, baseline
 from doe.prediction.models.choice import choose, curve_labels, outside
-from doe.prediction.models.estimate import Predictor
+from doe.prediction.models.estimate import LogEstimate, Predictor
 from doe.prediction.models.scaling import ScalingCurves
 from doe.prediction.models.sum_of_parts import SumOfParts
 from doe.prediction.noise import run_variance
-from doe.prediction.result import GroupFit, QueryRoles, mean_errors
-from doe.prediction.settings import MeasuredSettings, combinations, nearest_settings, numeric_columns, rows_by_code
+from doe.prediction.result import OUTSIDE, GroupFit, QueryRoles, mean_errors
+from doe.prediction.settings import MeasuredSettings, matching_rows, nearest_settings, size_columns
+from doe.tables.parse.columns import label
 
 COVERAGE = 0.9
 UPPER_END = (1 + COVERAGE) / 2
@@ -102,11 +103,8 @@ def _batches(known: MeasuredSettings, query: pd.DataFrame, roles: QueryRoles, me
 
 def _groups(known: pd.DataFrame, query: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, str], Ints, Ints]]:
     """The levels of each group that the query asks about, and its rows in both tables."""
-    measured, asked = map(rows_by_code, combinations(known[by], query[by]))
-    for code, rows in asked.items():
-        levels = {name: query[name].iloc[rows[0]] for name in by}
-        group = {name: f"{level:.15g}" if isinstance(level, float) else level for name, level in levels.items()}
-        yield group, measured.get(code, np.empty(0, np.intp)), rows
+    for measured, wanted in matching_rows(known[by], query[by]):
+        yield {name: label(query[name].iloc[wanted[0]]) for name in by}, measured, wanted
 
 
 def _forecast_groups(batch: QueryBatch, roles: QueryRoles) -> Iterator[QueryForecast]:
@@ -115,32 +113,34 @@ def _forecast_groups(batch: QueryBatch, roles: QueryRoles) -> Iterator[QueryFore
     estimate = predictor.predict(known, query)
     trials = list(_trials(batch))
     factors = [name for name in roles.factors if name not in labels]
-    sizes = [name for name in numeric_columns(known.inputs[factors]) if known.inputs[name].min() >= 0]
+    sizes = size_columns(known.inputs[factors])
     for group, measured, wanted in _groups(known.inputs, query, labels):
         own, asked = known.take(measured), query.iloc[wanted]
         simple = _baseline_columns(own.inputs, asked, factors, roles.features)
         tested = _tested(own, simple, [trial[measured] for trial in trials])
         noise = run_variance(own.inputs[sizes].to_numpy(), own.variances, own.counts, asked[sizes].to_numpy())
-        formula, widening = None, 1.0
         if isinstance(curves, ScalingCurves):
-            formula = curves.formula(own, asked, estimate.centre[wanted])
+            # The far end of a curve is a single test, which says too little to change an interval.
+            formula, widening = curves.formula(own, asked, estimate.centre[wanted]), 1.0
         else:
-            widening = _widening(tested)  # The far end of a curve is a single test, which says too little.
-        spreads = [
-            {
-                "centre": found.centre[wanted],
-                "below": np.sqrt((widening * found.below[wanted]) ** 2 + noise).clip(1e-9),
-                "above": np.sqrt((widening * found.above[wanted]) ** 2 + noise).clip(1e-9),
-                "floor": -np.inf,
-            }
-            for found in (estimate, *estimate.parts.values())
-        ]
+            formula, widening = None, _widening(tested)
+        whole = _of_one_run(estimate, wanted, widening, noise)
+        parts = {name: _of_one_run(part, wanted, widening, noise) for name, part in estimate.parts.items()}
         plain = np.exp(baseline(own.inputs[simple], own.logs, asked[simple]))
-        rows = pd.DataFrame(spreads[0] | {"baseline": plain, "outside": outside(own.inputs, asked)}, asked.index)
-        parts = _part_rows(dict(zip(estimate.parts, spreads[1:], strict=True)), own, asked, sizes)
-        held_out = pd.DataFrame(np.exp(tested[:, :3]), columns=TESTED)
+        rows = pd.DataFrame({**whole, "baseline": plain, OUTSIDE: outside(own.inputs, asked)}, asked.index)
+        held_out = pd.DataFrame(np.exp(tested[:, : len(TESTED)]), columns=TESTED)
         fit = GroupFit(group, predictor.name, formula, len(own), len(held_out), *mean_errors(held_out))
-        yield QueryForecast(rows, parts, (fit,), held_out)
+        yield QueryForecast(rows, _part_rows(parts, own, asked, sizes), (fit,), held_out)
+
+
+def _of_one_run(estimate: LogEstimate, rows: Ints, widening: float, noise: Floats) -> dict[str, Floats]:
+    """The arguments of `quantile` for these rows: the doubt about their medians, and the variance between runs."""
+    return {
+        "centre": estimate.centre[rows],
+        "below": np.sqrt((widening * estimate.below[rows]) ** 2 + noise).clip(1e-9),
+        "above": np.sqrt((widening * estimate.above[rows]) ** 2 + noise).clip(1e-9),
+        "floor": np.full(len(rows), -np.inf),
+    }
 
 
 def _baseline_columns(known: pd.DataFrame, query: pd.DataFrame, factors: list[str], features: list[str]) -> list[str]:
@@ -181,7 +181,7 @@ def _widening(tested: Floats) -> float:
 
 
 def _part_rows(
-    parts: Mapping[str, Mapping[str, object]], known: MeasuredSettings, query: pd.DataFrame, sizes: list[str]
+    parts: Mapping[str, Mapping[str, Floats]], known: MeasuredSettings, query: pd.DataFrame, sizes: list[str]
 ) -> pd.DataFrame:
     """Each part's columns, with the share that it had at the nearest measured setting."""
     if not parts:

@@ -17,7 +17,7 @@ from doe.analysis.runs import Runs
 from doe.measure import Kind
 from doe.prediction.models.choice import curve_labels
 from doe.prediction.models.sum_of_parts import REST
-from doe.prediction.settings import MeasuredSettings, combinations, nearest_settings, numeric_columns, rows_by_code
+from doe.prediction.settings import MeasuredSettings, combinations, matching_rows, nearest_settings, size_columns
 
 SAMPLED_KINDS = (Kind.ELAPSED, Kind.CPU_TIME, Kind.USER_TIME)
 LEAST_SAMPLES = 5
@@ -29,7 +29,7 @@ LEAST_SETTINGS = 3
 MOST_LONGEST, MOST_STEEPEST = 4, 3
 CLEAR_RISE = 3
 """In standard deviations of a count of samples."""
-LEAST_SHARE = 0.01
+NOTABLE_SHARE = 0.01
 """A function with less is a part only if its share rises."""
 WEIGHTY_SHARE = 0.1
 """A function with as much may take over, also if its samples are too few to show a rise."""
@@ -107,18 +107,15 @@ def _chosen(
 ) -> Bools:
     """For each setting and function, whether the function is a part of that setting's curve."""
     chosen = np.zeros(samples.shape, bool)
-    measured, asked = map(rows_by_code, combinations(known.inputs[labels], query[labels]))
-    sizes = [
-        column for column in numeric_columns(known.inputs) if column not in labels and known.inputs[column].min() >= 0
-    ]
-    if not sizes:
+    if not (sizes := size_columns(known.inputs.drop(columns=labels))):
         raise NoLawsError("no size is predicted.")
-    for code, wanted in asked.items():
-        rows = measured[code]
+    for rows, wanted in matching_rows(known.inputs[labels], query[labels]):
         distances, nearest = nearest_settings(known.inputs.iloc[rows], query.iloc[wanted], sizes)
-        if not samples[rows[nearest]].any(axis=1).all():
-            raise NoLawsError(f"the runs nearest to a question have no samples. {MORE_SAMPLES}")
-        chosen[np.ix_(rows, _of_one_curve(samples[rows], int(nearest[distances.argmax()]), name))] = True
+        is_sampled = samples[rows[nearest]].any(axis=1)
+        if not is_sampled.any():
+            raise NoLawsError(f"the runs nearest to the questions have no samples. {MORE_SAMPLES}")
+        last = int(nearest[is_sampled][distances[is_sampled].argmax()])
+        chosen[np.ix_(rows, _of_one_curve(samples[rows], last, name))] = True
     return chosen
 
 
@@ -130,7 +127,7 @@ def _of_one_curve(samples: Floats, last: int, name: Callable[[int], str]) -> Int
     at_last, totals = samples[last], samples.sum(axis=0)
     fraction = at_last.sum() / totals.sum()
     rises = at_last - fraction * totals > CLEAR_RISE * np.sqrt(totals * fraction * (1 - fraction))
-    is_large = at_last >= LEAST_SHARE * at_last.sum()
+    is_large = at_last >= NOTABLE_SHARE * at_last.sum()
     longest = np.argsort(-at_last)
     may_lead = (rises & is_large) | (at_last >= WEIGHTY_SHARE * at_last.sum())
     if doubtful := longest[(may_lead & ~has_law)[longest]].tolist():

@@ -36,11 +36,18 @@ def query_roles(
         named_factors = [find_column(frame, name, "--factors") for name in factors or ()]
         response, notes = _usual_response(table, [*shared, *by, *features, *named_factors])
     response = find_column(frame, response, "--response")
+    is_inferred = factors is None and not stored.get("factors")
     if factors is None:
         factors = [name for name in stored.get("factors") or shared if name not in (response, *by, *features)]
     factors = [find_column(frame, name, "--factors") for name in factors]
     # Words that the query leaves open, such as the regions of a long table, are each predicted.
     unasked = [name for name in factors if not match_name(name, asked) and not looks_numeric(frame, name)]
+    if is_inferred and (overlooked := _overlooked_factors(table, response, [*by, *factors, *features])):
+        unasked += overlooked
+        notes.append(
+            f"The query leaves {', '.join(overlooked)} open, so each level is predicted. "
+            "To take them as repeats, name the other factors in --factors."
+        )
     roles = QueryRoles(response, [name for name in factors if name not in unasked], [*by, *unasked], features)
     named = [response, *roles.inputs]
     if twice := [name for name in named if named.count(name) > 1]:
@@ -61,6 +68,15 @@ def _usual_response(table: RawTable, inputs: Sequence[str]) -> tuple[str, list[s
         raise InputError("the query has every numeric column of the table. Name the one to predict with --response.")
     roles = assign_roles(table, TableOptions(factors=inputs, metrics=()))
     return roles.response[0], roles.notes
+
+
+def _overlooked_factors(table: RawTable, response: str, inputs: list[str]) -> list[str]:
+    """The factors that an analysis finds, and whose levels would else be pooled as repeats at most settings."""
+    if not inputs or not table.frame.duplicated(inputs).any():
+        return []
+    factors = assign_roles(table, TableOptions(response=[response], metrics=())).factors
+    settings = table.frame.groupby(inputs, dropna=False)
+    return [name for name in factors if name not in inputs and settings[name].nunique().median() > 1]
 
 
 def typed_inputs(

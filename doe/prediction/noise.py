@@ -3,6 +3,7 @@
 import numpy as np
 
 from doe.analysis.linear.arrays import Floats, Ints
+from doe.prediction.settings import smallest_positive
 
 SLOPE_DOUBT = 1.0
 """The prior standard deviation of the variance's exponent. A fixed jitter on a linear time gives -2."""
@@ -22,7 +23,7 @@ def run_variance(sizes: Floats, variances: Floats, counts: Ints, wanted: Floats)
     if not variances.any():
         return np.zeros(len(wanted))
     sizes, variances, df = sizes[repeated], variances[repeated], counts[repeated] - 1
-    least = np.where(sizes > 0, sizes, sizes.max(initial=1)).min(axis=0)
+    least = smallest_positive(sizes)
     points, asked = np.log(np.where(sizes > 0, sizes, least / 2)), np.log(np.where(wanted > 0, wanted, least / 2))
     middle = points.mean(axis=0)
     design = np.column_stack([np.ones(len(points)), points - middle])

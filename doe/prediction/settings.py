@@ -1,5 +1,6 @@
 """The measurements that a prediction learns from: a row for each distinct setting."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,11 +37,23 @@ def numeric_columns(frame: pd.DataFrame) -> list[str]:
     return [str(name) for name, dtype in frame.dtypes.items() if dtype.kind == "f"]
 
 
+def size_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns of numbers that are never negative."""
+    return [name for name in numeric_columns(frame) if frame[name].min() >= 0]
+
+
+def smallest_positive(sizes: Floats) -> Floats:
+    """For each column, its smallest value above 0; 1 if it has none."""
+    smallest = sizes.astype(float).min(axis=0, where=sizes > 0, initial=np.inf)
+    return np.where(np.isfinite(smallest), smallest, 1.0)
+
+
 def nearest_settings(known: pd.DataFrame, query: pd.DataFrame, sizes: list[str]) -> tuple[Floats, Ints]:
     """For each row of the query: how far the nearest known one is, in the logarithms of the sizes, and its position."""
     from scipy.spatial import KDTree
 
-    measured, wanted = (np.log(frame[sizes].to_numpy() + 1e-12) for frame in (known, query))
+    zero = smallest_positive(known[sizes].to_numpy()) / 2  # A size of 0 lies a step below the next.
+    measured, wanted = (np.log(np.where(frame[sizes] > 0, frame[sizes], zero)) for frame in (known, query))
     distances, positions = KDTree(measured).query(wanted)
     return np.asarray(distances), np.asarray(positions)
 
@@ -50,6 +63,13 @@ def combinations(*frames: pd.DataFrame) -> list[Ints]:
     joined = pd.concat(frames, ignore_index=True)
     codes = joined.groupby(list(joined.columns)).ngroup().to_numpy() if joined.shape[1] else np.zeros(len(joined))
     return np.split(codes.astype(np.intp), np.cumsum([len(frame) for frame in frames[:-1]], dtype=np.intp))
+
+
+def matching_rows(known: pd.DataFrame, query: pd.DataFrame) -> Iterator[tuple[Ints, Ints]]:
+    """For each distinct row of the query: the positions of the equal rows among the known ones, and in the query."""
+    measured, asked = map(rows_by_code, combinations(known, query))
+    for code, rows in asked.items():
+        yield measured.get(code, np.empty(0, np.intp)), rows
 
 
 def rows_by_code(codes: Ints) -> dict[int, Ints]:

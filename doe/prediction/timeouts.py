@@ -40,7 +40,7 @@ def bounded(
     if timed_out.inputs.empty:
         return rows
     sizes = numeric_columns(query)
-    labels = [name for name in query.columns if name not in numeric_columns(query)]
+    labels = [name for name in query.columns if name not in sizes]
     frames = timed_out.inputs, known.inputs, query
     stopped, measured, asked = map(rows_by_code, combinations(*(frame[labels] for frame in frames)))
     stopped_sizes, measured_sizes, asked_sizes = (frame[sizes].to_numpy() for frame in frames)

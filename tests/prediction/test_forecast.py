@@ -176,3 +176,16 @@ def test_a_size_that_is_slow_in_every_repeat_is_predicted_so():
     runs = grid(n=[100, 200, 256, 300, 400, 500], by=[0.99, 1, 1.01])
     found = forecast(runs[["n"]], runs.n * runs.by * np.where(runs.n == 256, 2, 1), grid(n=[256]), ["n"]).table
     assert 480 < found.low[0] < 512 < found.high[0] < 550
+
+
+def test_no_workers_may_mean_that_the_program_works_alone():
+    runs = grid(workers=[0, 1, 2, 4, 8])
+    found = forecast(runs, 2 + 100 / runs.workers.clip(1), grid(workers=[0, 32]), ["workers"])
+    assert found.table.predicted.tolist() == pytest.approx([102, 2 + 100 / 32], rel=0.1)
+    assert found.fits[0].formula == "2 + 100 / max(workers, 1)"
+
+
+def test_a_question_about_size_zero_leaves_the_baseline_of_the_others_alone():
+    runs = grid(n=[0, 100, 200, 400])
+    found = forecast(runs, (runs.n**2).clip(1), grid(n=[0, 800]), ["n"])
+    assert found.table.baseline[1] == pytest.approx(800**2)

@@ -51,12 +51,12 @@ def test_joined_tables_keep_their_own_functions(folder):
     assert "pairs (p.c:2)" not in set(found.parts.part[found.parts.row == 1])
 
 
-def test_sizes_without_samples_are_passed_over_unless_they_are_asked_for(folder):
+def test_only_the_questions_near_sizes_without_samples_go_without_functions(folder):
     plant(unsampled=[1, 2])
-    assert predicted([200]).table.largest_part[0] == "pairs (p.c:2)"
-    found = predicted([1])
-    assert found.parts.empty
-    assert found.table.predicted[0] == pytest.approx(0.204, rel=0.05)
+    found = predicted([1, 200]).table
+    assert found.largest_part.tolist() == ["", "pairs (p.c:2)"]
+    assert found.predicted[0] == pytest.approx(0.204, rel=0.05)
+    assert predicted([1]).parts.empty
 
 
 def test_no_function_is_named_if_one_with_few_samples_may_take_over(folder):

@@ -76,3 +76,32 @@ def test_each_level_of_a_factor_that_the_query_leaves_open_is_predicted_and_rank
 def test_a_rate_is_best_when_highest_without_being_told():
     runs = pd.read_csv("runs.csv").rename(columns={"time": "throughput"})
     assert doe.predict(runs, pd.DataFrame({"n": [100]}), best="solver").table.solver[0] == "Iterative"
+
+
+@pytest.mark.parametrize(("name", "levels"), [("solver", ["direct", "iterative"]), ("threads", ["1", "4"])])
+def test_a_factor_that_the_query_does_not_name_is_never_pooled(write, name, levels):
+    rows = [f"{level},{n},{cost * n}\n" for level, cost in zip(levels, (4.1, 1.1), strict=True) for n in (10, 20, 40)]
+    found = doe.predict(write("two.csv", f"{name},n,time\n" + "".join(rows)), pd.DataFrame({"n": [100]})).table
+    assert found[name].tolist() == levels
+    assert found.predicted.tolist() == pytest.approx([410, 110], rel=0.05)
+
+
+def test_numbered_repeats_and_a_name_for_each_size_do_not_split_a_curve(write):
+    rows = [f"mesh{n},{n},{repeat},{n + repeat / 10}\n" for n in (10, 20, 40) for repeat in (1, 2, 3)]
+    found = doe.predict(write("t.csv", "mesh,n,repeat,time\n" + "".join(rows)), pd.DataFrame({"n": [100]})).table
+    assert found.predicted.tolist() == pytest.approx([100], rel=0.05)
+
+
+def test_variants_side_by_side_are_each_predicted_unless_one_is_named(write):
+    table, query = (
+        write("wide.csv", "n,gpu,cpu\n1,2.5,3.1\n2,3.5,6.2\n4,5.5,12.4\n8,9.5,24.8\n"),
+        pd.DataFrame({"n": [32]}),
+    )
+    assert doe.predict(table, query).table.predicted.tolist() == pytest.approx([33.5, 99], rel=0.05)
+    assert doe.predict(table, query, response="gpu").table.predicted.tolist() == pytest.approx([33.5], rel=0.05)
+
+
+def test_weak_scaling_is_followed(write):
+    table = write("weak.csv", "threads,n,time\n1,100,3.0\n2,200,3.2\n4,400,3.4\n8,800,3.6\n")
+    found = doe.predict(table, pd.DataFrame({"threads": [32], "n": [3200]})).table
+    assert found.predicted[0] == pytest.approx(4, rel=0.1)

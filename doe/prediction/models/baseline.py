@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from doe.analysis.linear.arrays import Floats
-from doe.prediction.settings import numeric_columns
+from doe.prediction.settings import numeric_columns, smallest_positive
 
 LARGEST_LOG = 300
 
@@ -68,13 +68,12 @@ def baseline(known: pd.DataFrame, logs: Floats, query: pd.DataFrame) -> Floats:
 
 
 def _power_law(sizes: Floats, logs: Floats, wanted: Floats) -> Floats:
-    """A power law has no value at 0. So such sizes are left out where enough remain, and else all are raised by 1."""
+    """A power law has no value at 0. Such runs are left out where enough remain, and 0 counts as the next size."""
     positive = (sizes > 0).all(axis=1)
-    if (wanted > 0).all() and positive.sum() > sizes.shape[1]:
-        points, logs, asked = np.log(sizes[positive]), logs[positive], np.log(wanted)
-    else:
-        shift = (np.vstack([sizes, wanted]) == 0).any(axis=0)
-        points, asked = np.log(sizes + shift), np.log(wanted + shift)
+    if positive.sum() > sizes.shape[1]:
+        sizes, logs = sizes[positive], logs[positive]
+    smallest = smallest_positive(sizes)
+    points, asked = (np.log(np.where(values > 0, values, smallest)) for values in (sizes, wanted))
     middle = points.mean(axis=0)
     varied = np.ptp(points, axis=0) > 0
     exponents = np.linalg.lstsq((points - middle)[:, varied], logs - logs.mean())[0]

@@ -23,6 +23,15 @@ class LogEstimate:
     """The standard deviations of the truth on either side of `centre`."""
     parts: Mapping[str, "LogEstimate"] = field(default_factory=dict)
 
+    def where(self, kept: Bools, other: "LogEstimate") -> "LogEstimate":
+        """This estimate, with its parts; but the other's figures in the rows that are not kept."""
+        return LogEstimate(
+            np.where(kept, self.centre, other.centre),
+            np.where(kept, self.below, other.below),
+            np.where(kept, self.above, other.above),
+            self.parts,
+        )
+
 
 class Predictor(Protocol):
     """A query has the columns of the known settings' inputs."""

@@ -15,6 +15,7 @@ import numpy as np
 from doe.analysis.linear.arrays import Bools, Floats, Ints
 from doe.prediction.models.baseline import LARGEST_LOG
 from doe.prediction.models.prior import ScalingPrior
+from doe.prediction.settings import smallest_positive
 
 MOST_TERMS = 3
 MOST_CANDIDATE_TERMS = 400
@@ -56,7 +57,7 @@ class Domain:
 
     @classmethod
     def of(cls, sizes: Floats) -> Self:
-        return cls(sizes.max(axis=0), np.where(sizes > 0, sizes, np.inf).min(axis=0), (sizes == 0).any(axis=0))
+        return cls(sizes.max(axis=0), smallest_positive(sizes), (sizes == 0).any(axis=0))
 
     @cached_property
     def origin(self) -> Floats:
@@ -79,7 +80,11 @@ class Domain:
         # Below the measured sizes a logarithm would turn negative, so it bends to 0.
         inside = sizes * self.origin
         logarithms = np.where(inside < 2, inside / 2, np.log2(inside))
-        return np.asarray(shapes[..., 0] @ np.log(sizes).T + shapes[..., 1] @ np.log(logarithms).T)
+        # What is shared out stays finite at a measured 0, as when 0 workers means that the program works alone.
+        divisors = np.where(self.has_zero, np.maximum(sizes, self.smallest), sizes)
+        exponents, is_logged = shapes[..., 0], shapes[..., 1]
+        powers = exponents.clip(min=0) @ np.log(sizes).T + exponents.clip(max=0) @ np.log(divisors).T
+        return np.asarray(powers + is_logged @ np.log(logarithms).T)
 
 
 @dataclass(frozen=True)
@@ -111,16 +116,20 @@ class Laws:
         """One plain sum as text, such as `40 + 0.5 * n^2`."""
         coefficients = self.coefficients[law] / np.exp(domain.unscaled_logs(self.terms, domain.largest[None])[:, 0])
         return " + ".join(
-            f"{coefficients[at]:.3g}{''.join(_factors(self.terms[at], names, domain.origin))}"
+            f"{coefficients[at]:.3g}{''.join(_factors(self.terms[at], names, domain))}"
             for at in np.flatnonzero(coefficients).tolist()
         )
 
 
-def _factors(term: LawTerm, names: Sequence[str], origin: Floats) -> Iterator[str]:
-    for name, scale, (exponent, logged) in zip(names, origin, term.shapes, strict=True):
-        if exponent:
-            power = name if f"{abs(exponent):.3g}" == "1" else f"{name}^{abs(exponent):.3g}"
-            yield f" * {power}" if exponent > 0 else f" / {power}"
+def _factors(term: LawTerm, names: Sequence[str], domain: Domain) -> Iterator[str]:
+    for at, (name, (exponent, logged)) in enumerate(zip(names, term.shapes, strict=True)):
+        scale = domain.origin[at]
+        power = "" if f"{abs(exponent):.3g}" == "1" else f"^{abs(exponent):.3g}"
+        if exponent > 0:
+            yield f" * {name}{power}"
+        elif exponent < 0:
+            divisor = f"max({name}, {domain.smallest[at]:g})" if domain.has_zero[at] else name
+            yield f" / {divisor}{power}"
         if logged:
             yield f" * log2({name})" if scale == 1 else f" * log2({scale:.3g} * {name})"
 
@@ -130,8 +139,8 @@ def power_law(domain: Domain, sizes: Floats, logs: Floats, whiten: Floats, prior
     relative = np.log(domain.positive(sizes) / domain.largest)
     ones = np.ones((len(sizes), 1))
     exponents = np.linalg.lstsq(whiten @ np.hstack([ones, relative]), whiten @ logs)[0][1:].clip(-STEEPEST, STEEPEST)
-    scale = np.linalg.lstsq(whiten @ ones, whiten @ (logs - relative @ exponents))[0]
     term = LawTerm(tuple((float(exponent), False) for exponent in exponents), 0)
+    scale = np.linalg.lstsq(whiten @ ones, whiten @ (logs - domain.term_logs([term], sizes)[0]))[0]
     cost = prior.free_exponent_cost + np.square(exponents / USUAL_EXPONENT).sum() / 2
     return Laws([term], np.exp(scale)[None], np.array([cost]))
 

@@ -14,7 +14,7 @@ from doe.prediction.models.estimate import LogEstimate
 from doe.prediction.models.laws import Domain, fitted_sums, power_law
 from doe.prediction.models.prior import prior_for
 from doe.prediction.noise import run_variance
-from doe.prediction.settings import MeasuredSettings, combinations, rows_by_code
+from doe.prediction.settings import MeasuredSettings, combinations, matching_rows, rows_by_code
 
 LEAST_ON_A_LINE = 3
 MOST_SIBLINGS = 40
@@ -74,11 +74,11 @@ class ScalingCurves:
     def held_out(self, known: pd.DataFrame, query: pd.DataFrame) -> Iterator[Bools]:
         """Each curve's largest sizes: as much further out as the query, while more than half of the levels stay."""
         labels = list(self.labels)
-        measured, asked = map(rows_by_code, combinations(known[labels], query[labels]))
+        curves = [rows for rows, _ in matching_rows(known[labels], query[labels])]
         names = [name for name in known.columns if name not in labels]
         for name in [name for name in names if query[name].max() > known[name].max()] or names:
             sizes, furthest, hidden = known[name].to_numpy(), query[name].max(), np.zeros(len(known), bool)
-            for rows in (measured[code] for code in asked):
+            for rows in curves:
                 levels = np.unique(sizes[rows])
                 if len(levels) > 2:
                     reach = max(1, furthest / levels[-1])

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from doe.analysis.linear.arrays import Bools
+from doe.analysis.linear.arrays import Bools, Floats
 from doe.analysis.parts import SLACK
 from doe.prediction.models.estimate import LogEstimate
 from doe.prediction.models.scaling import ScalingCurves
-from doe.prediction.settings import MeasuredSettings, combinations
+from doe.prediction.settings import MeasuredSettings, combinations, matching_rows, nearest_settings, size_columns
 
 REST = "(the rest)"
 MOST_PARTS = 30
@@ -24,32 +24,38 @@ class SumOfParts:
     name = "an average of scaling laws for each of its parts"
 
     def predict(self, known: MeasuredSettings, query: pd.DataFrame) -> LogEstimate:
+        """The whole's own curve answers for the rows that are nearest to a setting whose parts are unknown."""
+        is_divided = known.part_shares.notna().all(axis=1).to_numpy()
+        if is_divided.all():
+            return self._from_parts(known, query)
+        whole, labels = self.curves.predict(known, query), list(self.curves.labels)
+        sizes, by_parts = size_columns(known.inputs.drop(columns=labels)), np.zeros(len(query), bool)
+        for rows, wanted in matching_rows(known.inputs[labels], query[labels]):
+            if is_divided[rows].sum() < 2:
+                return whole
+            nearest = nearest_settings(known.inputs.iloc[rows], query.iloc[wanted], sizes)[1]
+            by_parts[wanted] = is_divided[rows[nearest]]
+        return self._from_parts(known.take(is_divided), query).where(by_parts, whole)
+
+    def _from_parts(self, known: MeasuredSettings, query: pd.DataFrame) -> LogEstimate:
         """The parts' sum. Where they overlap, as nested regions do, the whole's own curve, but no less than a part."""
-        if not (is_divided := known.part_shares.notna().all(axis=1).to_numpy()).all():
-            measured, asked = combinations(*(frame[list(self.curves.labels)] for frame in (known.inputs, query)))
-            if (np.bincount(measured, is_divided)[asked] < 2).any():
-                return self.curves.predict(known, query)
-            known = known.take(is_divided)
         shares = known.part_shares
         parts = {str(name): self._part(known, shares[name].to_numpy(), query) for name in shares.columns}
-        centres, belows, aboves = np.array([(part.centre, part.below, part.above) for part in parts.values()]).swapaxes(
-            0, 1
-        )
         if not np.allclose(shares.sum(axis=1), 1):
-            whole = self.curves.predict(known, query)
-            centre, largest = centres.max(axis=0), (centres.argmax(axis=0), np.arange(len(query)))
-            own = whole.centre >= centre
-            below, above = np.where(own, whole.below, belows[largest]), np.where(own, whole.above, aboves[largest])
-            return LogEstimate(np.maximum(centre, whole.centre), below, above, parts)
+            largest = self.curves.predict(known, query)
+            for part in parts.values():
+                largest = largest.where(largest.centre >= part.centre, part)
+            return replace(largest, parts=parts)
         # What slows one part often slows the others, so their errors are taken to go together.
-        centre, low, high = (np.logaddexp.reduce(ends) for ends in (centres, centres - belows, centres + aboves))
+        ends = [(part.centre - part.below, part.centre, part.centre + part.above) for part in parts.values()]
+        low, centre, high = np.logaddexp.reduce(ends)
         summed = LogEstimate(centre, centre - low, high - centre, parts)
         return summed if known.samples is None else _blended(summed, self.curves.predict(known, query))
 
     def held_out(self, known: pd.DataFrame, query: pd.DataFrame) -> Iterator[Bools]:
         return self.curves.held_out(known, query)
 
-    def _part(self, known: MeasuredSettings, shares: np.ndarray, query: pd.DataFrame) -> LogEstimate:
+    def _part(self, known: MeasuredSettings, shares: Floats, query: pd.DataFrame) -> LogEstimate:
         """A part that is absent from some settings, as communication is on one process, is fitted to the others."""
         part = replace(known, logs=known.logs + np.log(shares.clip(LEAST_SHARE)))
         if known.samples is not None:  # A share of the samples is binomial.
