@@ -15,6 +15,7 @@ from .hotspots.profile import Profile
 from .hotspots.results import Hotspots
 from .looks import Looks
 from .metrics.results import Explanation, MetricStudy
+from .options import MARGIN
 from .structure import Structure
 from .tradeoffs.front import Front, Tradeoff
 
@@ -59,6 +60,8 @@ class Action(StrEnum):
     """The table is still growing: `count` runs are left."""
     REPLICATE = "replicate"
     """Run `count` replicates, to settle `subjects` (factors) or, with none, to have an error to test against."""
+    ADD_HOSTS = "add_hosts"
+    """The effects of `subjects` differ between hosts, so only `count` hosts in all would settle their averages."""
     USE_CPU_TIME = "use_cpu_time"
     """The CPU time in `subjects` is far steadier than the response, as on a busy machine."""
     REFINE_CLOCK = "refine_clock"
@@ -88,7 +91,7 @@ class NextStep:
     subjects: tuple[str, ...] = ()
     count: int | None = None
     detects: float | None = None
-    """For `REPLICATE`: the effect, as a fraction, that so many would find 4 times in 5."""
+    """For `REPLICATE` and `ADD_HOSTS`: the effect, as a fraction, that so many would find 4 times in 5."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -101,7 +104,7 @@ class Findings:
     """Planned runs are still to come."""
     looks: Looks | None = None
     """How the table grew, if blocks were added until it was clear."""
-    margin: float = 0.02
+    margin: float = MARGIN
     """Levels within this fraction of each other are equivalent."""
     anova: Mapping[str, Anova] = field(default_factory=dict, repr=False)
     """For each response, then each metric, that varies."""
@@ -118,7 +121,7 @@ class Findings:
     function_times: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     """The CPU seconds of the longest functions, with a row a setting."""
     part_times: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
-    """The same of each response that has parts, in its own unit."""
+    """For each response that has parts: their means in its own unit, with a row a setting."""
     failing_levels: tuple[FailingLevel, ...] = ()
     failing_settings: tuple[FailingSetting, ...] = ()
     unshuffled: bool = False
@@ -146,7 +149,7 @@ class Findings:
 
     @property
     def moves(self) -> pd.DataFrame:
-        """A row a metric and a column a factor: the share of variation in significant terms that hold the factor."""
+        """A row a metric and a column a factor: its part of the variation, as `Anova.moved_by` gives it."""
         factors = list(self.structure.factors)
         metrics = [name for name in self.structure.metrics if name in self.anova]
         return pd.DataFrame([[self.anova[m].moved_by(f) for f in factors] for m in metrics], metrics, factors)

@@ -8,6 +8,7 @@ from .looks import Looks, Stop, look_level
 from .tradeoffs.condition import Condition
 
 ALPHA = 0.05
+MARGIN = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +20,7 @@ class Options:
     ss_type: int = 2
     transform: str = "auto"
     classic: bool = False
-    margin: float = 0.02
+    margin: float = MARGIN
     """Levels within this fraction of each other are equivalent."""
     baseline: tuple[str, str] | None = None
     fail_if_worse: float | None = None

@@ -144,5 +144,9 @@ class Anova:
         return {test.term: test for test in self.terms}[name]
 
     def moved_by(self, factor: str) -> float:
-        """The share of variation in the significant terms that hold this factor."""
-        return min(1.0, sum(test.share for test in self.terms if test.significant and factor in test.factors))
+        """The factor's share of the variation, in significant terms.
+
+        The factors of an interaction divide it equally, so that all the factors' shares add up to at most 1.
+        """
+        own = [test for test in self.terms if test.significant and factor in test.factors]
+        return min(1.0, sum(test.share / len(set(test.factors)) for test in own))

@@ -136,6 +136,8 @@ class Standing(StrEnum):
     """An interaction of other factors, which this design partly confuses with it, could be all of it."""
     MEASURED = "measured"
     """Its levels measured differently, and no repeats tell the noise."""
+    BY_HOST = "by_host"
+    """It goes one way on some hosts and the other way on others, and no average was shown. See `Effect.by_host`."""
     NOT_FOUND = "not_found"
     """Nothing was shown either way, up to `could_miss`."""
     UNKNOWN = "unknown"
@@ -197,6 +199,10 @@ class Effect:
     varies: tuple[Comparison, ...] = ()
     """Beside a headline that is an average: the simple effects that are worth stating apart."""
     growth: tuple[Growth, ...] = ()
+    varies_by_host: bool = False
+    """The hosts disagree on it by more than their noise, so more runs on the same hosts settle nothing."""
+    by_host: tuple[Comparison, ...] = ()
+    """If it reverses between hosts: one pair of levels on each host, from that host's runs alone."""
 
     @property
     def is_real(self) -> bool:
