@@ -46,8 +46,9 @@ def analysis_options(command: Command) -> Command:
 @click.argument("tables", nargs=-1, required=True, type=PATH)
 @analysis_options
 @click.option("--resample", is_flag=True, help="Also find how stable the choice of metrics is, and cross-validate.")
+@click.option("--full", is_flag=True, help="Print every sentence, then the tables. Default: about one screen.")
 @json_option
-def command(tables: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+def command(tables: tuple[Path, ...], as_json: bool, full: bool, **options: Any) -> None:
     """Find which factors matter, and which metrics tell why."""
     from doe.api.analyze import analyze
     from doe.report.display import print_findings
@@ -57,6 +58,6 @@ def command(tables: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     if as_json:
         click.echo(findings_json(findings))
     else:
-        print_findings(findings)
+        print_findings(findings, full=full or options["resample"])
     if findings.gate:
         raise SystemExit(findings.gate.outcome.exit_status)

@@ -84,7 +84,7 @@ def _print_with_findings(result: "RunResult", asked: dict[str, Any], *, as_json:
     if as_json:
         click.echo(to_json(json.loads(findings_json(findings)) | plain(result)))
     else:
-        # The outcome names the counters that are lacking, once for a table.
-        told = replace(findings, meta=findings.meta and replace(findings.meta, uncounted={}))
+        # The outcome names the counters that are lacking, once for a table, and the warnings had the rest.
+        told = replace(findings, meta=findings.meta and replace(findings.meta, uncounted={}, contradictions={}))
         print_page(Page([*outcome_page(result, findings_follow=True), *summary(told)]))
     return findings.gate.outcome.exit_status if findings.gate else 0

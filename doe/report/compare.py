@@ -16,7 +16,7 @@ from doe.report.sentences.cautions import fit_cautions, table_cautions
 from doe.report.sentences.effects import effect_points
 from doe.report.sentences.next_steps import sooner_sentence
 from doe.report.sentences.phrases import mean_text, setting
-from doe.report.sentences.source import identical_build_points
+from doe.report.sentences.source import plan_cautions
 from doe.report.terminal import BAR
 from doe.report.units import IN_SECONDS, count, interval, known, number, quantity
 from doe.run.loop import Ending
@@ -48,7 +48,7 @@ def comparison_page(findings: Compared) -> Page:
     blocks: list[Block] = []
     if findings.gate and findings.baseline:
         blocks.append(gate_point(findings, findings.gate, findings.baseline))
-    blocks += identical_build_points(findings)
+    blocks += plan_cautions(findings)
     for anova in findings.responses:
         if len(findings.responses) > 1:
             blocks.append(Heading(anova.column))

@@ -47,9 +47,9 @@ def displayed(findings: Findings, dataset: "Dataset") -> Analysis:
     return Analysis(**found, sources=dataset.sources, inferred=dataset.inferred, notes=dataset.notes, meta=dataset.meta)
 
 
-def print_findings(findings: Analysis) -> None:
-    """The sentences, then the tables."""
-    from doe.report.pages.overview import summary_with_tables
+def print_findings(findings: Analysis, *, full: bool) -> None:
+    """About a screen of sentences or, in `full`, all of them and then the tables."""
+    from doe.report.pages.overview import one_screen, summary_with_tables
     from doe.report.terminal import print_page
 
-    print_page(summary_with_tables(findings))
+    print_page(summary_with_tables(findings) if full else one_screen(findings))

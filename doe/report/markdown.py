@@ -17,7 +17,7 @@ from doe.report.terminal import printable
 SIGNATURE = "<!-- Written by doe report. -->"
 LONGEST_PAGE = 60_000
 """In characters. GitHub refuses a comment of over 65,536."""
-CUT_OFF = "The rest is left out here. doe analyze prints it all."
+CUT_OFF = "The rest is left out here. doe analyze --full prints it all."
 # A backslash stops Markdown, but not what a forge makes of @name, #12, an address, :smile: or $x$. A code span does.
 PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+=.,;%'\"/^])*[)?]?[.,:;]?")
 LINKED = re.compile(r"www\.|GH-\d", re.IGNORECASE)
@@ -45,7 +45,7 @@ def _blocks(findings: Analysis) -> Iterator[Block]:
     if findings.gate and findings.baseline:
         verdict = gate_point(findings, findings.gate, findings.baseline)
         yield Heading(verdict.text)
-        yield from map(Point, verdict.details)
+        yield from map(Point, verdict.lines)
     if not findings.groups:
         yield from _passage(findings)
     for name, group in findings.groups.items():
@@ -74,7 +74,7 @@ def _passage(findings: Findings) -> Iterator[Block]:
 def _markdown(block: Block) -> str:
     if isinstance(block, Point):
         lead = "- **Caution:** " if block.warning else "- "
-        return "\n".join([lead + _literal(block.text), *(f"  - {_literal(detail)}" for detail in block.details)])
+        return "\n".join([lead + _literal(block.text), *(f"  - {_literal(line)}" for line in block.lines)])
     assert isinstance(block, Heading | Note)
     return f"### {_literal(block.text)}" if isinstance(block, Heading) else _literal(block.text)
 

@@ -5,12 +5,17 @@ Every string is plain text. Nothing in it is read as markup, so names and levels
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 
-LONGEST_UNBROKEN = 24
-WARNING_STYLE = (
-    "list-style:none;margin-left:-1.2em;padding:.3em .7em;background:#e69f0020;border-left:4px solid #e69f00"
-)
+
+@dataclass(frozen=True)
+class Title:
+    """The question that a report answers."""
+
+    text: str
+    subject: str = ""
+    """The experiment's name."""
+    setup: str = ""
+    """What was run."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +24,38 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Reason:
+    """Where an effect arises, or why."""
+
+    label: str
+    parts: Sequence[str]
+    """Clauses or sentences, with their punctuation."""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {' '.join(self.parts)}"
+
+
+@dataclass(frozen=True)
 class Point:
     """An item of a list: a statement, then what supports or qualifies it."""
 
     text: str
-    details: Sequence[str] = ()
+    details: Sequence["str | Point"] = ()
     warning: bool = False
+    reasons: Sequence[Reason] = ()
+    factor: str = ""
+    """The factor whose effect it states. HTML sets such a point in a box, with its reasons beside it."""
+    minor: bool = False
+    """It gives way where the findings would not fit a screen."""
+
+    @property
+    def subpoints(self) -> list["Point"]:
+        return [detail if isinstance(detail, Point) else Point(detail) for detail in self.details]
+
+    @property
+    def lines(self) -> list[str]:
+        """All that stands beneath the statement, as text."""
+        return [*map(str, self.reasons), *(" ".join([detail.text, *detail.lines]) for detail in self.subpoints)]
 
 
 @dataclass(frozen=True)
@@ -58,7 +89,7 @@ class Table:
         )
 
 
-Block = str | Heading | Point | Note | Code | Table
+Block = str | Title | Heading | Point | Note | Code | Table
 
 
 class Page:
@@ -79,8 +110,9 @@ class Page:
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        # The two classes keep MathJax 2 and 3 from reading `$x$` as a formula.
-        return f'<div class="doe tex2jax_ignore mathjax_ignore">{"".join(map(_html, self))}</div>'
+        from doe.report.page_html import as_html, style_sheet
+
+        return f"<style>{style_sheet('page.css')}</style>{as_html(self)}"
 
 
 def _has_content(block: Block) -> bool:
@@ -91,31 +123,3 @@ def headed(title: str, blocks: Iterable[Block]) -> Page:
     """The blocks under a heading, or an empty page if they have nothing to say."""
     page = Page(blocks)
     return Page([Heading(title), *page]) if page else page
-
-
-def _html(block: Block) -> str:
-    match block:
-        case Heading(text):
-            return f"<h4>{escape(text)}</h4>"
-        case Point(text, details, warning):
-            lines = "".join(f'<div style="opacity:.8;margin-top:.25em">{escape(detail)}</div>' for detail in details)
-            style = WARNING_STYLE if warning else ""
-            return f'<ul style="margin:.5em 0"><li style="{style}">{escape(text)}{lines}</li></ul>'
-        case Note(text):
-            return f'<p style="opacity:.75;font-size:.9em">{escape(text)}</p>'
-        case Code(text):
-            return f"<pre>{escape(text)}</pre>"
-        case Table(headings, rows, left):
-            body = "".join(_row("td", row, left) for row in rows)
-            grid = f"<table><thead>{_row('th', headings, left)}</thead><tbody>{body}</tbody></table>"
-            return f'<div style="overflow-x:auto">{grid}</div>'
-    return f"<p>{escape(block)}</p>"
-
-
-def _row(tag: str, cells: Sequence[str], left: Collection[int]) -> str:
-    styles = [f"text-align:{'left' if at in left else 'right'}" for at in range(len(cells))]
-    wraps = [";white-space:nowrap" * (len(cell) <= LONGEST_UNBROKEN) for cell in cells]
-    row = (
-        f'<{tag} style="{s}{wrap}">{escape(cell)}</{tag}>' for s, wrap, cell in zip(styles, wraps, cells, strict=True)
-    )
-    return f"<tr>{''.join(row)}</tr>"

@@ -8,6 +8,7 @@ from doe.report.figures.hotspots import flame, functions, parts
 from doe.report.figures.interactions import contours, interactions
 from doe.report.figures.maps import correlations, factor_map
 from doe.report.figures.means import means, regions
+from doe.report.figures.scaling import scaling
 from doe.report.figures.screening import half_normal
 from doe.report.figures.tradeoffs import front
 from doe.report.prediction_figures import held_out, part_shares, predicted_rows, scaling_curves
@@ -34,6 +35,7 @@ __all__ = [
     "predicted_rows",
     "regions",
     "residuals",
+    "scaling",
     "scaling_curves",
     "scree",
     "why",

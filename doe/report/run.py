@@ -82,8 +82,8 @@ def _headline(summary: Summary) -> str:
 def _counters(summary: Summary) -> Iterator[Block]:
     for source, names in _by_value(summary.counters).items():
         yield Note(f"From {source}: {listing(names, most=12)}.")
-    for reason, names in _by_value(summary.uncounted).items():
-        yield Note(f"Not counted: {listing(names)}. {reason[:1].upper()}{reason[1:].removesuffix('.')}.")
+    if summary.uncounted:
+        yield Note(f"Not counted: {listing(summary.uncounted, 3)}. For the reason and the mend: doe doctor")
 
 
 def _by_value(mapping: dict[str, str]) -> dict[str, list[str]]:

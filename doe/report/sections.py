@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -12,12 +13,25 @@ if TYPE_CHECKING:
 Shown: TypeAlias = "Page | Figure"
 
 
+@dataclass(init=False)
 class Cell:
     """`function(subject, *arguments)`. The function can be imported by its name, and the arguments are literals."""
+
+    function: Callable[..., Shown]
+    arguments: tuple[object, ...]
 
     def __init__(self, function: Callable[..., Shown], *arguments: object) -> None:
         self.function = function
         self.arguments = arguments
+
+
+class Place(Enum):
+    """Where a section stands in a web page."""
+
+    LEAD = auto()
+    """The first screen: its pages, with its one figure beside them and the guide as that figure's caption."""
+    OPEN = auto()
+    FOLDED = auto()
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,7 @@ class Section:
     guide: str
     """How to read the section. Like the title it goes into Markdown, so it holds none of the user's text."""
     cells: Sequence[Cell]
+    place: Place = Place.OPEN
 
 
 @dataclass(frozen=True)

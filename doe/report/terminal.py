@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TextIO
 
-from doe.report.page import Block, Code, Heading, Note, Page, Point, Table
+from doe.report.page import Block, Code, Heading, Note, Page, Point, Table, Title
 
 WIDEST_TEXT = 120
 BAR = "█"
@@ -59,11 +59,13 @@ def _passages(block: Block, width: int) -> Iterator[tuple[str, str]]:
         return wrapper.fill(printable(text))
 
     match block:
+        case Title(text, subject, setup):
+            yield from ((wrapped(line), style) for line, style in ((subject, DIM), (text, BOLD), (setup, DIM)) if line)
         case Heading(text):
             yield wrapped(text), BOLD
-        case Point(text, details, warning):
+        case Point(text, warning=warning):
             yield (wrapped(text, "! "), YELLOW) if warning else (wrapped(text, "- "), "")
-            yield from ((wrapped(detail, "    ", hang=2), "") for detail in details)
+            yield from ((wrapped(line, "    ", hang=2), "") for line in block.lines)
         case Note(text):
             yield wrapped(text), DIM
         case Code(text):

@@ -9,6 +9,8 @@ from doe.measure import UNIT_FAMILIES, UNKNOWN, Measure
 
 DIGITS = 3
 MOST_DIGITS = 8
+WIDEST_INTERVAL = 100
+"""An interval whose ends are so many times apart says nothing but that, so its ends are not printed or drawn."""
 SMALLEST_P = 0.001
 TIMES_FROM = 1.5
 """Ratios from here up read better as "1.5 times" than as "50%"."""
@@ -30,6 +32,11 @@ SHOWN_UP_TO = "s"
 
 def known(value: float | None) -> TypeGuard[float]:
     return value is not None and math.isfinite(value)
+
+
+def is_telling(low: float, high: float) -> bool:
+    """Whether an interval has two ends, and they are worth giving."""
+    return known(low) and known(high) and not 0 < WIDEST_INTERVAL * low < high
 
 
 def number(value: float | None, digits: int = DIGITS) -> str:

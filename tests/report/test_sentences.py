@@ -137,9 +137,11 @@ def test_the_counters_line_is_yaml_whatever_the_names():
     assert yaml.safe_load(counters_line(names)) == {"counters": list(names)}
 
 
-def test_the_command_prints_sentences_before_tables_and_no_control_characters(planted, cli):
+def test_the_command_prints_tables_only_on_request_and_no_control_characters(planted, cli):
     planted(lambda a: len(a), a=["[red]x", "\x1b[2Jyy\x07"]).to_csv("table.csv", index=False)
-    text = cli("analyze", "table.csv").stdout
+    brief, text = cli("analyze", "table.csv").stdout, cli("analyze", "table.csv", "--full").stdout
+    assert text.startswith(brief)
+    assert "Analysis of variance" not in brief
     assert text.index("slower than") < text.index("Analysis of variance") < text.index("95% interval ")
     assert "[red]x" in text
     assert r"\x1b[2Jyy\x07" in text

@@ -11,7 +11,8 @@ from nbclient import NotebookClient
 import doe
 
 HOSTILE = "<script>alert(1)</script> $x$ `y` \"z\" '''"
-OWN_TAGS = "html|head|meta|title|style|body|nav|a|main|section|h[124]|p|div|ul|li|b|pre|img|table|thead|tbody|t[rhd]"
+OWN_TAGS = "html|head|meta|title|style|body|nav|a|main|section|h[123]|p|div|[uo]l|li|b|pre|img|table|thead|tbody|t[rhd]"
+OWN_TAGS += "|header|span|d[ltd]|details|summary|figure|figcaption"
 
 
 class Parsed(HTMLParser):
@@ -19,7 +20,7 @@ class Parsed(HTMLParser):
         super().__init__()
         self.tags, self.addresses, self.text = set(), [], ""
         source = Path(path).read_text(encoding="utf-8")
-        self.sections = re.findall("<h2>(.*?)</h2>", source)
+        self.sections = re.findall("<h2>.*?</span>(.*?)</h2>", source)
         self.feed(source)
 
     def handle_starttag(self, tag, attrs):
@@ -39,8 +40,10 @@ def small(planted, folder):
 def test_a_page_has_findings_first_and_needs_no_other_file(counted, folder):
     runs = counted.assign(run_status=["failed", *["ok"] * 31], run_note=["exit 3", *[""] * 31])
     page = Parsed(doe.write_report(runs, "out/report.html"))
-    assert page.sections[0] == "Findings"
-    assert {"Which metrics to keep", "Why each effect arises", "Regions", "Failures", "Methods"} <= set(page.sections)
+    assert page.sections[0] == "Each effect"
+    assert {"Which metrics to keep", "Why each effect arises", "Where the time goes", "Failures", "Methods"} <= set(
+        page.sections
+    )
     assert "exit 3" in page.text
     assert all(address.startswith(("#", "data:image/png")) for address in page.addresses)
     assert "url(" not in page.text
@@ -49,10 +52,12 @@ def test_a_page_has_findings_first_and_needs_no_other_file(counted, folder):
 def test_sections_that_the_data_have_nothing_for_are_left_out(small, cli):
     assert cli.json("report", small)["report"] == "report.html"
     assert Parsed("report.html").sections == [
-        "Findings",
-        "Design",
-        "Effects",
-        "Residuals and drift",
+        "Each effect",
+        "Best settings",
+        "The mean at each level",
+        "Analysis of variance",
+        "Checks of the fit",
+        "What was run",
         "Methods",
     ]
 
@@ -86,7 +91,7 @@ def test_a_notebook_moved_beside_its_table_runs_again_to_the_same_results(plante
         return [data.get("text/html") or "image/png" in data for data in outputs]
 
     assert results(again) == results(stored)
-    assert results(stored).count(True) >= 4
+    assert results(stored).count(True) >= 3
     assert not [cell for cell in stored.cells if cell.cell_type == "markdown" and "script" in cell.source]
     assert all(cell.source.count("\n") == 0 for cell in stored.cells[2:] if cell.cell_type == "code")
 
@@ -115,7 +120,8 @@ def test_another_kind_of_file_is_refused(small):
 
 def test_groups_are_drawn_side_by_side(planted, folder):
     table = planted(lambda a, app: len(a), a=["x", "yy"], app="pq")
-    assert "Effects in each group" in Parsed(doe.write_report(table, by="app")).sections
+    notebook = nbformat.read(doe.write_report(table, "r.ipynb", by="app"), 4)
+    assert {"plot.groups(findings)", "show.groups(findings)"} <= {cell.source for cell in notebook.cells}
 
 
 def test_trials_and_predictions_have_reports_of_their_own(planted, cli):

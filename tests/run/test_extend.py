@@ -88,6 +88,7 @@ def test_a_wrong_was_is_named_and_can_be_mended(timed, rows):
     wrong, right = (timed("{a} * {b}", factors={"a": [1, 2], "b": {"levels": [1, 5], "was": was}}) for was in (1, 5))
     assert "look like b = 5" in doe.run_plan(wrong, extend=True).contradictions[0]
     assert "look like b = 5" in read_meta(Path("results.csv")).contradictions["t"]
+    assert "look like b = 5" in " ".join(str(doe.analyze("results.csv")).split())
     assert doe.run_plan(right, extend=True).contradictions == ()
     assert read_meta(Path("results.csv")).contradictions == {}
     assert {row["b"] for row in rows()[:6]} == {"5"}

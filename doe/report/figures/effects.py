@@ -1,111 +1,145 @@
 """The size of each factor's effect."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
-from doe.analysis.anova.effects.results import Comparison, Effect, Limit
+from doe.analysis.anova.effects.results import Comparison, Effect, Limit, Verdict
+from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.measure import Measure
+from doe.report.figures.forest import NamedRow, draw_forest, forest_height
 from doe.report.figures.labels import level_label
-from doe.report.figures.rows import Row, draw_rows, ratio_axis, rows_height
-from doe.report.figures.style import BLUE, GREY, ORANGE, label, measure_axis, needed, panels, styled
+from doe.report.figures.rows import Row
+from doe.report.figures.style import (
+    BLUE,
+    NARROW_INCHES,
+    ORANGE,
+    entitle,
+    label,
+    measure_axis,
+    needed,
+    panels,
+    round_ticks,
+    styled,
+    tick_text,
+)
 from doe.report.pages.anova import anova_of
 from doe.report.sentences.phrases import as_ratio, size
 from doe.report.units import directions
 
-MOST_FACTORS = 20
 MOST_ROWS = 30
-NAME_ROOM = 44
-"""The letters that two names on one line share."""
+LINE_LETTERS = 64
+"""What fits across the figure."""
+DOUBTFUL = "#6B7680"
 DOUBTS: dict[Limit | None, str] = {Limit.TIMEOUTS: "timed out", Limit.NO_REPEATS: "measured once"}
-Claim = tuple[Comparison, bool]
-"""A comparison, and whether its factor's effect stood up among all those tested."""
+
+
+class Claim(NamedTuple):
+    owner: str
+    """The factor, or the group."""
+    pair: Comparison
+    confirmed: bool = True
+    """Whether the factor's effect stood up among all those tested."""
+    colour: str = BLUE
 
 
 @styled
-def effects(findings: Findings, response: str | None = None) -> Figure:
+def effects(findings: Findings, response: str | None = None, rows: int = MOST_ROWS) -> Figure:
     """Each factor's worst level against its best, with its 95% interval. An effect that reverses is split by level."""
     anova = anova_of(findings, response)
-    claims = {effect.factor: _claims([effect]) for effect in anova.effects[:MOST_FACTORS]}
-    return _forest(findings, anova.column, claims, f"What moves {anova.column}")
+    claims = [claim for effect in anova.effects for claim in _claims(effect.factor, [effect])]
+    return _forest(findings, anova.column, claims, rows, f"What moves {anova.column}")
 
 
 @styled
-def baseline(findings: Findings, response: str | None = None) -> Figure:
+def baseline(findings: Findings, response: str | None = None, rows: int = MOST_ROWS) -> Figure:
     """Each level against the baseline, with its 95% interval."""
     anova = anova_of(findings, response)
-    local = sorted(anova.simple_comparisons, key=lambda pair: (not pair.differs, -abs(pair.size)))
-    pairs = [pair for pair in (*anova.comparisons, *local) if pair.is_measured][:MOST_ROWS]
-    claims = {pairs[0].factor: [(pair, True) for pair in pairs]} if pairs else {}
-    return _forest(findings, anova.column, claims, f"{anova.column} against the baseline")
+    claims = [
+        Claim(pair.factor, pair, colour=ORANGE if pair.verdict is Verdict.WORSE else BLUE)
+        for pair in baseline_pairs(anova)
+    ]
+    return _forest(findings, anova.column, claims, rows, f"{anova.column} against the baseline")
 
 
 @styled
-def groups(findings: Findings, response: str | None = None) -> Figure:
+def groups(findings: Findings, response: str | None = None, rows: int = MOST_ROWS) -> Figure:
     """After `by`: the largest effects within each group, side by side."""
     column = response or findings.structure.responses[0]
-    anovas = [(name, group.anova[column]) for name, group in findings.groups.items() if column in group.anova]
-    shown = anovas[:MOST_ROWS]
-    claims = {name: _claims(anova.effects[: MOST_ROWS // len(shown)]) for name, anova in shown}
-    title = f"What moves {column}"
-    if len(shown) < len(anovas):
-        title += f" (the first {len(shown)} groups)"
-    return _forest(findings, column, claims, title)
+    anovas = {name: group.anova[column] for name, group in findings.groups.items() if column in group.anova}
+    claims = [
+        claim for name, anova in anovas.items() for claim in _claims(name, anova.effects[: rows // len(anovas) or 1])
+    ]
+    return _forest(findings, column, claims, rows, f"What moves {column}")
 
 
 def drawn_pairs(effect: Effect) -> list[Comparison]:
     return [pair for pair in effect.headline if pair.is_measured]
 
 
-def _claims(effects: Sequence[Effect]) -> list[Claim]:
-    return [(pair, effect.is_real) for effect in effects for pair in drawn_pairs(effect)]
+def baseline_pairs(anova: Anova) -> list[Comparison]:
+    """The averages, then the settings that differ most."""
+    local = sorted(anova.simple_comparisons, key=lambda pair: (not pair.differs, -abs(pair.size)))
+    return [pair for pair in (*anova.comparisons, *local) if pair.is_measured]
 
 
-def _forest(findings: Findings, column: str, groups: Mapping[str, Sequence[Claim]], title: str) -> Figure:
-    measure = findings.structure.measure(column)
-    ratios = all(as_ratio(pair) for claims in groups.values() for pair, _ in claims)
-    rows = {
-        group: [_claim_row(_pair_name(findings, claim[0], group), claim, measure, ratios) for claim in claims]
-        for group, claims in groups.items()
-        if claims
-    }
-    figure, (axes,) = panels(height=rows_height(needed(rows, "comparison")))
-    draw_rows(axes, rows)
+def _claims(owner: str, effects: Sequence[Effect]) -> list[Claim]:
+    return [Claim(owner, pair, effect.is_real) for effect in effects for pair in drawn_pairs(effect)]
+
+
+def _forest(findings: Findings, column: str, claims: Sequence[Claim], most: int, title: str) -> Figure:
+    measure, shown = findings.structure.measure(column), needed(claims, "comparison")[:most]
+    ratios = all(as_ratio(claim.pair) for claim in shown)
+    rows = [_row(findings, claim, measure, ratios=ratios) for claim in shown]
+    figure, (axes,) = panels(height=forest_height(rows), width=NARROW_INCHES)
+    draw_forest(axes, rows, origin=1 if ratios else 0)
     if ratios:
         more, less = directions(measure)
-        ratio_axis(axes, f"ratio: {less} to the left of 1, {more} to the right")
+        round_ticks(axes, "x", log=True)
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick_text(tick)}\N{MULTIPLICATION SIGN}"))
+        axes.set_xlabel(f"ratio: {less} to the left of 1, {more} to the right")
     else:
-        axes.axvline(0, color="black", linewidth=0.8, zorder=1)
-        measure_axis(axes, "x", column, measure, [row.value for group in rows.values() for row in group], log=False)
+        measure_axis(axes, "x", column, measure, [row.value for _, row in rows], log=False)
         axes.set_xlabel(f"difference in {axes.get_xlabel()}")
-    figure.suptitle(label(title, 80, 1), x=0.01, ha="left")
+    entitle(figure, title if len(shown) == len(claims) else f"{title} (first {len(shown)} of {len(claims):,})")
     return figure
 
 
-def _pair_name(findings: Findings, pair: Comparison, group: str) -> str:
-    def level(factor: str, name: str, beside: str) -> str:
-        return level_label(
-            name, findings.structure.levels.get(factor, ()), max(NAME_ROOM // 2, NAME_ROOM - len(beside))
-        )
-
-    owner = f"{label(pair.factor, 18, 1)}: " if pair.factor != group else ""
-    where = "".join(
-        f"\nfor {label(factor, 18, 1)} = {level(factor, name, factor)}" for factor, name in pair.where.items()
-    )
-    one, other = pair.level, pair.reference
-    return f"{owner}{level(pair.factor, one, other)} vs {level(pair.factor, other, one)}{where}"
-
-
-def _claim_row(name: str, claim: Claim, measure: Measure, ratios: bool) -> Row:
-    pair, confirmed = claim
+def _row(findings: Findings, claim: Claim, measure: Measure, *, ratios: bool) -> NamedRow:
+    pair, owner = claim.pair, label(claim.owner, 22, 1)
     ends = (pair.difference, pair.difference_low, pair.difference_high)
     if ratios:
         ends = (pair.ratio, pair.low or -math.inf, pair.high)
-    if pair.differs and confirmed:
-        return Row(name, *ends, size(pair, measure).split(" (")[0], BLUE if pair.difference > 0 else ORANGE)
-    if pair.differs:
-        return Row(name, *ends, "not confirmed", GREY, filled=False)
-    remark = "equivalent" if pair.is_alike else DOUBTS.get(pair.limit, "not clear")
-    return Row(name, *ends, remark, GREY, filled=False)
+    is_shown = pair.differs and claim.confirmed
+    if is_shown:
+        remark = label(size(pair, measure).split(" (")[0], 32, 1)
+    elif pair.differs:
+        remark = "not confirmed"
+    else:
+        remark = "equivalent" if pair.is_alike else DOUBTS.get(pair.limit, "not clear")
+    name = _pair_name(findings, claim, room=LINE_LETTERS - round(1.2 * len(owner)) - len(remark) - 3)
+    return owner, Row(name, *ends, remark, claim.colour if is_shown else DOUBTFUL, filled=is_shown)
+
+
+def _pair_name(findings: Findings, claim: Claim, room: int) -> str:
+    """The levels, and where they are compared. What does not fit the `room` beside the owner goes beneath it."""
+    pair = claim.pair
+
+    def level(factor: str, name: str, beside: str) -> str:
+        width = max(LINE_LETTERS // 2 - 3, LINE_LETTERS - len(beside) - 8)
+        return level_label(name, findings.structure.levels.get(factor, ()), width)
+
+    one, other = pair.level, pair.reference
+    phrases = [f"{label(pair.factor, 18, 1)}:"] if pair.factor != claim.owner else []
+    phrases.append(f"{level(pair.factor, one, other)} vs {level(pair.factor, other, one)}")
+    phrases += [f"for {label(factor, 18, 1)} = {level(factor, name, factor)}" for factor, name in pair.where.items()]
+    lines = [""]
+    for phrase in phrases:
+        if len(lines[-1]) + len(phrase) >= (room if len(lines) == 1 else LINE_LETTERS):
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {phrase}".lstrip()
+    return "\n".join(lines)

@@ -15,7 +15,17 @@ from doe.analysis.hotspots.results import Hotspots
 from doe.analysis.hotspots.stacks import Call, call_tree
 from doe.measure import Measure
 from doe.report.figures.labels import contrast_title, level_label
-from doe.report.figures.style import COLOURS, DIVERGING, label, legend_beside, measure_axis, needed, panels, styled
+from doe.report.figures.style import (
+    COLOURS,
+    DIVERGING,
+    entitle,
+    label,
+    legend_beside,
+    measure_axis,
+    needed,
+    panels,
+    styled,
+)
 from doe.report.pages.anova import anova_of
 from doe.report.sentences.where import located_effects, place
 from doe.report.units import IN_SECONDS, quantity
@@ -68,7 +78,7 @@ def _stacked(times: pd.DataFrame, column: str, measure: Measure) -> Figure:
     title = f"{column} by {', '.join(map(str, shown.index.names[:MOST_FACTORS_NAMED]))}"
     if len(shown) < len(times):
         title += f" ({len(shown)} of {len(times):,} settings)"
-    figure.suptitle(label(title, 100, 1), x=0.01, ha="left")
+    entitle(figure, title)
     return figure
 
 

@@ -13,7 +13,7 @@ from scipy.spatial.distance import squareform
 from doe.analysis.findings import Findings
 from doe.report.figures.labels import metric_label, note_divisors
 from doe.report.figures.style import DIVERGING, WIDTH_INCHES, inches, label, needed, panels, styled
-from doe.report.sentences.metrics import kept_metrics
+from doe.report.sentences.metrics import kept_metrics, of_the_metrics
 
 MOST_ROWS = 30
 MOST_NAMED = 45
@@ -23,8 +23,7 @@ MOST_FACTORS = 20
 def heat_map(findings: Findings, table: pd.DataFrame, title: str, *, signed: bool) -> Figure:
     """A row a metric: correlations if `signed`, else percentages. Of many, the kept and each column's strongest."""
     chosen = _telling_rows(table, kept_metrics(findings))
-    if len(chosen) < len(table):
-        title += f" ({len(chosen)} of {len(table)} metrics)"
+    title += f" ({of_the_metrics(findings, len(chosen))})"
     table = table.loc[chosen]
     rows, columns = table.shape
     names = [metric_label(findings, name, 40) if signed else label(name, 40, 1) for name in table.index]
@@ -99,9 +98,9 @@ def correlations(findings: Findings) -> Figure:
     axes.set_xticks(at, names, size=7.5, rotation=90)
     _embolden(axes, list(named.values()), kept_metrics(findings))
     note_divisors(figure, findings)
-    title = "Correlations"
+    title = f"Correlations of {of_the_metrics(findings, len(table))}"
     if len(named) < len(table):
-        title += f" ({len(named)} of {len(table)} metrics named)"
+        title += ", some named"
     axes.set_title(title)
     return figure
 

@@ -10,7 +10,7 @@ from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.report.figures.labels import level_label
 from doe.report.figures.rows import Row, draw_rows, rows_height
-from doe.report.figures.style import BLUE, GREY, label, measure_axis, needed, panels, styled
+from doe.report.figures.style import BLUE, GREY, entitle, label, measure_axis, needed, panels, styled
 from doe.report.pages.anova import anova_of
 from doe.report.pages.regions import region_times
 from doe.report.sentences.phrases import mean_text
@@ -32,7 +32,7 @@ def means(findings: Findings, column: str | None = None) -> Figure:
     figure, (axes,) = panels(height=rows_height(rows))
     draw_rows(axes, rows)
     measure_axis(axes, "x", anova.column, anova.measure, _values(rows), log=anova.transform == "log")
-    figure.suptitle(label(f"Mean {anova.column} at each level", 80, 1), x=0.01, ha="left")
+    entitle(figure, f"Mean {anova.column} at each level")
     return figure
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 
 from doe.report.figures.style import BLUE, label, round_ticks
-from doe.report.units import known
+from doe.report.units import is_telling, known
 
 LINE_INCHES = 0.24
 FRAME_INCHES = 0.9
@@ -54,7 +54,9 @@ def draw_rows(axes: Axes, groups: Groups, *, named: bool = True, stems_from: flo
     for height, row in placed:
         if stems_from is not None:
             axes.plot([stems_from, row.value], [height, height], color=row.colour, linewidth=0.8)
-        _draw_row(axes, height, row)
+        draw_estimate(axes, height, row)
+        remark = label(row.remark, 40, 1)
+        axes.text(1.015, height, remark, transform=axes.get_yaxis_transform(), va="center", size="small")
     axes.set_ylim(max(top, 1), 0)
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
@@ -64,14 +66,16 @@ def draw_rows(axes: Axes, groups: Groups, *, named: bool = True, stems_from: flo
         _name_groups(axes, dict(zip(groups, centres, strict=True)))
 
 
-def _draw_row(axes: Axes, height: float, row: Row) -> None:
+def draw_estimate(axes: Axes, height: float, row: Row) -> None:
     """An arrowhead for a marker means that the truth lies somewhere beyond it."""
     low, high = (end if known(end) else row.value for end in (row.low, row.high))
     marker = ">" if row.high == math.inf else "<" if row.low == -math.inf else "o"
     face = row.colour if row.filled else "white"
-    axes.plot([low, high], [height, height], color=row.colour, linewidth=2, solid_capstyle="butt")
+    if is_telling(low, high):
+        axes.plot([low, high], [height, height], color=row.colour, linewidth=2, solid_capstyle="butt")
+    else:  # Its ends would squeeze all the other rows into a corner, so it only runs off both sides.
+        axes.plot([0, 1], [height, height], ":", color=row.colour, transform=axes.get_yaxis_transform())
     axes.plot(row.value, height, marker, color=row.colour, markerfacecolor=face, markersize=6, markeredgewidth=1.3)
-    axes.text(1.015, height, label(row.remark, 40, 1), transform=axes.get_yaxis_transform(), va="center", size="small")
 
 
 def _name_groups(axes: Axes, centres: Mapping[str, float]) -> None:

@@ -38,7 +38,10 @@ MARKERS = "osD^vPX"
 DIVERGING = "RdBu_r"
 LOG_STEPS = [(1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3)]
 WIDTH_INCHES = 9.0
-DOTS_PER_INCH = 150
+NARROW_INCHES = 5.0
+"""A figure this wide can be read on a phone, and stands beside the text on the first screen."""
+DOTS_ACROSS = 1350
+TITLE_LETTERS_AN_INCH = 10.5
 CJK_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei"}
 LOOK = {
     **sns.axes_style("whitegrid"),
@@ -78,7 +81,7 @@ def _look() -> Iterator[None]:
 def as_png(figure: Figure) -> bytes:
     image = io.BytesIO()
     with _look():
-        figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
+        figure.savefig(image, format="png", dpi=DOTS_ACROSS / max(figure.get_figwidth(), NARROW_INCHES))
     return image.getvalue()
 
 
@@ -109,6 +112,11 @@ def panels(
     for unused in axes[count:]:
         unused.remove()
     return figure, axes[:count]
+
+
+def entitle(figure: Figure, title: str) -> None:
+    """Across the top of a figure, shortened to its width."""
+    figure.suptitle(label(title, int(TITLE_LETTERS_AN_INCH * figure.get_figwidth()), 2), x=0.01, ha="left")
 
 
 def inches(axes: Axes) -> tuple[float, float]:

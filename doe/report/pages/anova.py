@@ -8,8 +8,10 @@ from doe.analysis.findings import Findings
 from doe.errors import InputError, suggest
 from doe.measure import Measure
 from doe.report.page import Block, Note, Page, Table, headed
-from doe.report.sentences.phrases import level_name, mean_remark, mean_text, setting
-from doe.report.units import count, interval, known, number, p_value, percent, quantity
+from doe.report.sentences.choices import best_points
+from doe.report.sentences.effects import variation_points
+from doe.report.sentences.phrases import TOO_WIDE, level_name, mean_remark, mean_text, setting
+from doe.report.units import count, interval, is_telling, known, number, p_value, percent, quantity
 
 REPORT_TERMS = 25
 REPORT_LEVELS = 10
@@ -33,6 +35,11 @@ def anova(findings: Findings, column: str | None = None, terms: int = REPORT_TER
     return headed(f"Analysis of variance of {found.column}", _anova_table(found, terms))
 
 
+def variation(findings: Findings, response: str | None = None) -> Page:
+    """The shares of a response's variation that its largest terms hold."""
+    return Page(variation_points(anova_of(findings, response)))
+
+
 def means(findings: Findings, column: str | None = None, levels: int = REPORT_LEVELS) -> Page:
     """The mean of a response or a metric at each level of each factor."""
     found = anova_of(findings, column)
@@ -42,14 +49,15 @@ def means(findings: Findings, column: str | None = None, levels: int = REPORT_LE
 def best(findings: Findings, response: str | None = None) -> Page:
     """The best choice for each size or environment, each followed by those that cannot be told from it."""
     anova = anova_of(findings, response)
-    if len(anova.advice) < 2 and not any(advice.ties for advice in anova.advice):
-        return Page([])
+    title = f"The best for {anova.column}"
+    if anova.surfaces or (len(anova.advice) < 2 and not any(advice.ties for advice in anova.advice)):
+        return headed(title, best_points(anova))
     rows = []
     for advice in anova.advice[:MOST_ADVICE]:
         rows.append([setting(advice.where), "best", setting(advice.setting), quantity(advice.mean, anova.measure)])
         rows += [["", "tie", setting(tie), ""] for tie in advice.ties[: MOST_TIES // len(anova.advice)]]
     table = Table(["for", "", "setting", "mean"], rows, left=(0, 1, 2)).trimmed()
-    return Page([f"The best settings for {anova.column}. A tie is not clearly worse than the best above it.", table])
+    return headed(title, [*best_points(anova), table, Note("A tie is not clearly worse than the best above it.")])
 
 
 def _anova_table(anova: Anova, most: int) -> Iterator[Block]:
@@ -58,13 +66,19 @@ def _anova_table(anova: Anova, most: int) -> Iterator[Block]:
     shown = sorted(by_claim[:most], key=lambda test: -_share(test))
     if not shown:
         return
-    sources = {"blocks": anova.blocks} | {f"{one.name} error": Remainder(one.df, one.ss) for one in anova.strata[:-1]}
+    sources = {"blocks": anova.blocks} | {
+        f"{_stratum(one.name)} error": Remainder(one.df, one.ss) for one in anova.strata[:-1]
+    }
     sources |= {"lack of fit": anova.lack_of_fit, "residual": anova.residual}
     rows = [_term_row(anova, test) for test in shown]
     rows += [_source_row(name, source) for name, source in sources.items() if source and source.df]
     effect = "ratio" if anova.transform == "log" else "effect"
     yield Table([*HEADINGS, effect, "", "tested against", "aliases"], rows, left=(0, 8, 9, 10)).trimmed()
     yield Note(" ".join(_legend(anova, by_claim[most:])))
+
+
+def _stratum(name: str) -> str:
+    return "whole plot" if name == "plot" else name
 
 
 def _share(test: TermTest) -> float:
@@ -85,7 +99,7 @@ def _term_row(anova: Anova, test: TermTest) -> list[str]:
     if len(test.aliases) > 1:
         aliases += f" and {len(test.aliases) - 1} more"
     strata = any(other.stratum != "run" for other in anova.terms)
-    return [test.term, *figures, effect, _mark(test), test.stratum if strata else "", aliases]
+    return [test.term, *figures, effect, _mark(test), _stratum(test.stratum) if strata else "", aliases]
 
 
 def _mark(test: TermTest) -> str:
@@ -138,6 +152,10 @@ def _in_order(levels: Sequence[Mean], most: int) -> Sequence[Mean]:
 
 
 def _mean_row(mean: Mean, measure: Measure, *, grouped: bool) -> list[str]:
-    ends = "runs timed out" if mean.bound else interval(mean.low, mean.high, measure)
+    ends = interval(mean.low, mean.high, measure)
+    if mean.bound:
+        ends = "runs timed out"
+    elif ends and not is_telling(mean.low, mean.high):
+        ends = TOO_WIDE
     figures = [mean_text(mean, measure), ends, f"{mean.runs:,}"]
     return [level_name(mean.level), *figures, mean.group if grouped else "", mean_remark(mean)]

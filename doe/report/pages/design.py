@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from doe.report.display import Analysis
 from doe.report.page import Page, Table
 from doe.report.sentences.phrases import level_name
+from doe.report.sentences.source import reading_notes
 from doe.report.units import IN_BYTES, count, listing, quantity
 from doe.tables.format import STARTED
 
@@ -25,19 +26,22 @@ def design(findings: Analysis) -> Page:
     ]
     factors = Table(["factor", "group", "levels", ""], rows, left=(0, 1, 3)).trimmed()
     facts = Table(["", ""], [[name, fact] for name, fact in _facts(findings) if fact], left=(0, 1))
-    return Page([_size(findings), factors, facts])
+    return Page([_size(findings), *reading_notes(findings), factors, facts])
+
+
+def runs_made(findings: Analysis) -> str:
+    """`96 runs of 32 settings`."""
+    runs, factors = count(findings.rows.read, "run"), list(findings.structure.factors)
+    return f"{runs} of {count(len(findings.data[factors].drop_duplicates()), 'setting')}" if factors else runs
 
 
 def _size(findings: Analysis) -> str:
     structure, data = findings.structure, findings.data
-    settings = len(data[list(structure.factors)].drop_duplicates())
-    parts = [count(findings.rows.read, "run")]
-    if structure.factors:
-        parts[0] += f" of {count(settings, 'setting')}"
+    parts = [runs_made(findings)]
     if structure.block and (blocks := data[structure.block].nunique()) > 1:
         parts.append(f"in {blocks:,} blocks")
     if structure.plots:
-        parts.append(f"as a {'split-' * len(structure.plots)}plot".replace("split-plot", "split plot"))
+        parts.append("as a split plot" if len(structure.plots) == 1 else "as a split-split plot")
     return ", ".join(parts) + "." + (f" Design: {structure.design}." if structure.design else "")
 
 

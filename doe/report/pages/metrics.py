@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from doe.analysis.findings import Findings
+from doe.report.display import Analysis
 from doe.report.page import Block, Note, Page, Table, headed
 from doe.report.pages.anova import anova_of
-from doe.report.sentences.metrics import kept_metrics, preparation_sentences
+from doe.report.sentences.metrics import kept_metrics, preparation_sentences, subset_blocks
+from doe.report.sentences.source import counting_points
 from doe.report.units import listing, percent, quantity
 
 MOST_ROWS = 20
@@ -15,9 +17,14 @@ SMALLEST_SHARE = 0.02
 RULES = {
     "kaiser": "Kaiser: eigenvalues above 1",
     "variance": "90% of the variance",
-    "elbow": "the scree plot's elbow",
+    "elbow": "the elbow of the eigenvalues",
     "parallel": "parallel analysis: above chance",
 }
+
+
+def metric_summary(findings: Analysis) -> Page:
+    """Which few metrics tell the story, and what could not be counted."""
+    return Page([*subset_blocks(findings), *counting_points(findings)])
 
 
 def dimension(findings: Findings) -> Page:

@@ -1,31 +1,31 @@
-"""The findings in sentences: the first screen of the terminal, and of a report."""
+"""The findings in sentences: all of them, or as many as fit a screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from doe.analysis.anova.effects.results import Standing
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
-from doe.measure import Kind
 from doe.report.display import Analysis
 from doe.report.page import Block, Note, Page, Point, headed
 from doe.report.pages import anova as tables
-from doe.report.pages.metrics import kept_table, predictors, subset
+from doe.report.pages.metrics import kept_table, metric_summary, predictors, subset
 from doe.report.pages.tradeoffs import front
 from doe.report.sentences.baseline import baseline_points, gate_point
 from doe.report.sentences.cautions import fit_cautions, table_cautions
 from doe.report.sentences.choices import best_points
 from doe.report.sentences.effects import effect_points, variation_points
-from doe.report.sentences.metrics import subset_blocks
 from doe.report.sentences.next_steps import step_points
 from doe.report.sentences.phrases import setting
-from doe.report.sentences.source import counting_sentences, source_blocks
+from doe.report.sentences.source import conventions, source_blocks
 from doe.report.sentences.where import unshown_points
-from doe.report.sentences.why import ASSOCIATION
-from doe.report.units import known, listing
+from doe.report.terminal import as_text
 
 TERMINAL_TERMS = 15
 TERMINAL_LEVELS = 8
 TERMINAL_RESPONSES = 4
+SCREEN_LINES = 40
+MOST_WITH_REASONS = 3
+SHORTENED = "Effects are averages over the other factors. For how they vary, all reasons and the tables, add --full."
 
 
 def summary(findings: Analysis) -> Page:
@@ -34,10 +34,35 @@ def summary(findings: Analysis) -> Page:
     if findings.gate and findings.baseline:
         blocks.append(gate_point(findings, findings.gate, findings.baseline))
     for name, group in findings.groups.items():
-        blocks += headed(name, _group_blocks(group))
+        blocks += headed(name, group_blocks(group))
     if findings.groups:
-        return Page([*blocks, Note(" ".join(_small_print(findings, *findings.groups.values())))])
+        return Page([*blocks, *small_print(findings)])
     return Page([*blocks, *_whole_blocks(findings)])
+
+
+def small_print(findings: Analysis) -> Page:
+    """How to read the numbers in the sentences."""
+    return Page([Note(" ".join(conventions(findings)))])
+
+
+def one_screen(findings: Analysis) -> Page:
+    """The summary. If it would not fit, it loses its minor points, and the reasons for all but the largest effects."""
+    whole = summary(findings)
+    if len(as_text(whole).splitlines()) <= SCREEN_LINES:
+        return whole
+    shortened = Page(_shortened(whole))
+    return Page([*shortened, Note(SHORTENED)]) if as_text(shortened) != as_text(whole) else whole
+
+
+def _shortened(blocks: Iterable[Block]) -> Iterator[Block]:
+    explained = 0
+    for block in blocks:
+        if not isinstance(block, Point):
+            yield block
+        elif not block.minor:
+            explained += bool(block.reasons)
+            details = [detail for detail in block.subpoints if not detail.minor]
+            yield replace(block, details=details, reasons=block.reasons if explained <= MOST_WITH_REASONS else ())
 
 
 def summary_with_tables(findings: Analysis) -> Page:
@@ -64,20 +89,20 @@ def _whole_blocks(findings: Analysis) -> Iterator[Block]:
         is_all_said = anova.comparisons and len(anova.effects) == 1
         blocks = _response_blocks(findings, anova)
         yield from blocks if is_all_said else headed(f"What moves {anova.column}", blocks)
-    yield Note(" ".join(_small_print(findings)))
-    yield from front(findings, TERMINAL_LEVELS)
-    yield from headed("Metrics", _metric_blocks(findings))
+    yield from small_print(findings)
+    yield from headed("Trade-offs", front(findings, TERMINAL_LEVELS))
+    yield from headed("Metrics", metric_summary(findings))
     yield from headed("What to run next", step_points(findings))
 
 
-def _group_blocks(findings: Findings) -> Iterator[Block]:
+def group_blocks(findings: Findings) -> Iterator[Block]:
     yield from table_cautions(findings)
     for anova in findings.responses:
         if len(findings.responses) > 1:
             yield f"What moves {anova.column}:"
         yield from baseline_points(findings, anova)
         yield from _response_blocks(findings, anova)
-    yield from front(findings, TERMINAL_LEVELS)
+    yield from headed("Trade-offs", front(findings, TERMINAL_LEVELS))
     yield from step_points(findings)
 
 
@@ -88,26 +113,3 @@ def _response_blocks(findings: Findings, anova: Anova) -> Iterator[Block]:
         yield from variation_points(anova)
     yield from best_points(anova)
     yield from fit_cautions(anova)
-
-
-def _small_print(whole: Analysis, *groups: Findings) -> Iterator[str]:
-    parts = [findings for findings in groups or [whole] if not findings.tuning]
-    tables = [anova for findings in parts for anova in findings.responses if anova.effects]
-    stated = [pair for anova in tables for effect in anova.effects for pair in effect.headline]
-    if any(known(pair.difference_low) and known(pair.difference_high) for pair in stated):
-        yield "Ranges in brackets are 95% intervals."
-        if any(effect.standing is Standing.MEASURED for anova in tables for effect in anova.effects):
-            yield "Without repeats, they take the smaller effects for noise."
-    if logged := dict.fromkeys(anova.column for anova in tables if anova.transform == "log"):
-        yield f"{listing(logged)} {'was' if len(logged) == 1 else 'were'} analysed in logs, so means are geometric."
-    for name, measure in {anova.column: anova.measure for anova in tables if not whole.meta}.items():
-        if measure.kind in (Kind.UNKNOWN, Kind.RATIO) and not measure.higher_is_better:
-            yield f"Lower {name} is taken as better; if it is not, give --maximize."
-    is_counted = any(spot.counts for findings in parts for found in findings.hotspots for spot in found.functions[:1])
-    if is_counted or any(found.suspects or found.moved for findings in parts for found in findings.explanations):
-        yield ASSOCIATION
-
-
-def _metric_blocks(findings: Analysis) -> Iterator[Block]:
-    yield from subset_blocks(findings)
-    yield from map(Point, counting_sentences(findings))

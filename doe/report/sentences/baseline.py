@@ -8,10 +8,11 @@ from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.analysis.gate.results import Gate, Ground, Objection, Outcome
 from doe.report.page import Point
-from doe.report.sentences.effects import qualifications
+from doe.report.sentences.dependence import local_points
+from doe.report.sentences.effects import NO_REPEATS, qualifications
 from doe.report.sentences.growth import growth_sentences
 from doe.report.sentences.phrases import compare, level_name, setting
-from doe.report.sentences.why import reason_for, reasons_for
+from doe.report.sentences.why import reasons_for
 from doe.report.units import count, listing, percent
 
 MOST_COMPARISONS = 12
@@ -30,29 +31,28 @@ def baseline_points(findings: Findings, anova: Anova) -> Iterator[Point]:
         if len(local) > FEW_LEVELS:
             local = [other for other in local if other.differs and not _is_covered(other, pair)]
         local = [other for other in local if other not in named]
-        details = [*reasons_for(findings, anova, pair), *_local_sentences(findings, anova, local)]
+        details = [*_worst_first(findings, anova, local)]
         statement = compare(pair, anova, findings.margin)
         if is_mixed:
             level = setting({pair.factor: pair.level})
             statement = f"{level} differs from {level_name(pair.reference)} at some settings, though not on average."
         elif len(anova.effects) > 1 and pair.is_measured:
             statement = f"On average, {statement}"
-        yield Point(statement, [*filter(None, details)])
+        yield Point(statement, details, reasons=reasons_for(findings, anova, pair), factor=pair.factor)
     if len(anova.comparisons) > MOST_COMPARISONS:
         yield Point(f"{len(anova.comparisons) - MOST_COMPARISONS:,} more comparisons are in the output of --json.")
-    yield from map(Point, [*growth_sentences(effect, anova), *qualifications(anova, effect, dependence_stated=True)])
+    yield from map(Point, growth_sentences(effect, anova))
+    yield from qualifications(anova, effect, dependence_stated=True)
     if effect.standing is Standing.MEASURED and len(anova.effects) == 1:
-        yield Point("No setting was repeated, so the noise is unknown: a small difference may be chance.")
+        yield Point(NO_REPEATS)
 
 
-def _local_sentences(findings: Findings, anova: Anova, local: list[Comparison]) -> Iterator[str]:
-    """The worst come first."""
+def _worst_first(findings: Findings, anova: Anova, local: list[Comparison]) -> Iterator[Point]:
     worse = -1 if anova.measure.higher_is_better else 1
     local.sort(key=lambda pair: -worse * pair.size if pair.is_measured else 0)
-    for pair in local[:MOST_COMPARISONS]:
-        yield f"{compare(pair, anova, findings.margin, brief=True)} {reason_for(findings, anova, pair)}".rstrip()
+    yield from local_points(findings, anova, local[:MOST_COMPARISONS])
     if len(local) > MOST_COMPARISONS:
-        yield f"{len(local) - MOST_COMPARISONS:,} more that differ are in the output of --json."
+        yield Point(f"{len(local) - MOST_COMPARISONS:,} more that differ are in the output of --json.")
 
 
 def _is_covered(pair: Comparison, average: Comparison) -> bool:

@@ -71,32 +71,35 @@ def _failing(level: FailingLevel) -> str:
 
 
 def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
-    """What disturbed one response."""
-    sentences = [_disparity(found, anova) for found in anova.disparities]
+    """What disturbed one response: the machine, the clock and stray runs."""
+    yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities)
+    if anova.drift and anova.drift.removed:
+        yield Point(_drift(anova.drift, anova), warning=True)
     if anova.queueing and not anova.queueing.hindrance:
         yield Note(_queueing(anova.queueing, anova))
     elif anova.queueing and anova.queueing.share >= NOTABLE_QUEUEING:
-        sentences.append(_queueing(anova.queueing, anova))
+        yield Point(_queueing(anova.queueing, anova), warning=True)
+    if anova.zeros:
+        text = f"{anova.column} reads 0 in {count(anova.zeros, 'run')}, taken as too little to measure."
+        yield Point(text, warning=True)
+    if anova.strays:
+        text = f"{count(len(anova.strays), 'stray run')} lay far from the setting's other runs: pulled in, not dropped."
+        yield Point(text, [Point(_whose(anova.strays, anova), minor=True)], warning=True)
+    yield from unmended_cautions(anova)
+
+
+def unmended_cautions(anova: Anova) -> Iterator[Point]:
+    """What could change a decision, and so belongs on a first page."""
     for found in anova.erratic:
         level = setting({found.factor: found.level})
         own, others = percent(math.expm1(found.spread)), percent(math.expm1(found.others))
-        sentences.append(
-            f"{level} is erratic: its {anova.column} varies by {own} from run to run, against {others} otherwise."
-        )
-    if anova.drift:
-        sentences.append(_drift(anova.drift, anova))
+        text = f"{level} is erratic: its {anova.column} varies by {own} from run to run, against {others} otherwise."
+        yield Point(text, warning=True)
+    if anova.drift and not anova.drift.removed:
+        yield Point(_drift(anova.drift, anova), warning=True)
     if anova.method == "misfit":
-        sentences.append(
-            "The fitted surface misses the settings by more than their noise, so it predicts no best point."
-        )
-    if anova.zeros:
-        sentences.append(f"{anova.column} reads 0 in {count(anova.zeros, 'run')}, taken as too little to measure.")
-    yield from (Point(sentence, warning=True) for sentence in sentences)
-    if anova.strays:
-        statement = (
-            f"{count(len(anova.strays), 'stray run')} lay far from the setting's other runs: pulled in, not dropped."
-        )
-        yield Point(statement, [_whose(anova.strays, anova)], warning=True)
+        text = "The fitted surface misses the settings by more than their noise, so it predicts no best point."
+        yield Point(text, warning=True)
 
 
 def _queueing(found: Queueing, anova: Anova) -> str:

@@ -25,6 +25,32 @@ def best_points(anova: Anova) -> Iterator[Point]:
         yield _best(advice[0], anova)
     elif advice:
         yield Point(f"The best setting for each {listing(advice[0].where)}:", [*_for_each(advice, anova)])
+    yield from _predicted_points(anova)
+
+
+def use_points(anova: Anova) -> Iterator[Point]:
+    """The same as advice, for a first page."""
+    match anova.advice:
+        case [advice] if not advice.where:
+            everywhere = f", whatever the {listing(advice.holds_for)}" if advice.holds_for else ""
+            conditions = [f"It is the best that meets {listing(anova.required)}."] if anova.required else []
+            yield Point(f"Use {setting(advice.setting)}{everywhere}.", [*conditions, *_best(advice, anova).details])
+            yield from _predicted_points(anova)
+        case _:
+            yield from best_points(anova)
+
+
+def aim_points(anova: Anova) -> Iterator[Point]:
+    """One response's best, where several pull different ways."""
+    aim = f"For the {_direction(anova)} {anova.column}"
+    match anova.advice:
+        case [advice] if not advice.where:
+            yield Point(f"{aim}, use {setting(advice.setting)}.")
+        case [advice, *_]:
+            yield Point(f"{aim}, the choice depends on {listing(advice.where)}: see the best settings below.")
+
+
+def _predicted_points(anova: Anova) -> Iterator[Point]:
     if anova.optimum and anova.surfaces:
         yield Point(f"Best predicted setting: {setting(anova.optimum.setting)}.", [*_optimum(anova.optimum, anova)])
 

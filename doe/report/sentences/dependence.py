@@ -1,6 +1,6 @@
 """An effect that depends on other factors is stated at their levels, since its average can mislead."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from doe.analysis.anova.effects.results import Comparison, Effect
 from doe.analysis.anova.results import Anova
@@ -8,14 +8,13 @@ from doe.analysis.findings import Findings
 from doe.report.page import Point
 from doe.report.sentences.growth import growth_sentences
 from doe.report.sentences.phrases import claim, compare, other_level, setting, size
-from doe.report.sentences.why import reason_for
+from doe.report.sentences.why import reasons_for
 from doe.report.units import directions, listing
 
 
 def dependence_point(findings: Findings, anova: Anova, effect: Effect) -> Point:
-    return Point(
-        _dependence(effect, anova), [*_at_each_level(findings, anova, effect), *growth_sentences(effect, anova)]
-    )
+    details = [*local_points(findings, anova, sorted(effect.headline, key=lambda pair: not pair.differs))]
+    return Point(_dependence(effect, anova), [*details, *growth_sentences(effect, anova)])
 
 
 def _dependence(effect: Effect, anova: Anova) -> str:
@@ -37,9 +36,10 @@ def _dependence(effect: Effect, anova: Anova) -> str:
     return f"{claim(effect.simple[0], anova, lambda than: f'{usual} {than}')} {where}{lead}"
 
 
-def _at_each_level(findings: Findings, anova: Anova, effect: Effect) -> Iterator[str]:
-    for pair in sorted(effect.headline, key=lambda pair: not pair.differs):
-        yield f"{compare(pair, anova, findings.margin, brief=True)} {reason_for(findings, anova, pair)}".rstrip()
+def local_points(findings: Findings, anova: Anova, pairs: Iterable[Comparison]) -> Iterator[Point]:
+    """Comparisons at the levels of other factors, which lean on the statement above them for the names."""
+    for pair in pairs:
+        yield Point(compare(pair, anova, findings.margin, brief=True), reasons=reasons_for(findings, anova, pair))
 
 
 def varying_size(effect: Effect, anova: Anova, margin: float) -> str:

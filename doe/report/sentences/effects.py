@@ -1,6 +1,7 @@
 """Which factors move a response, by how much, and which do not. Each sentence follows from an effect's standing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from doe.analysis.anova.effects.factors import FEW_LEVELS
 from doe.analysis.anova.effects.results import Comparison, Effect, Standing
@@ -18,6 +19,7 @@ MOST_FACTORS_NAMED = 20
 MOST_SHARES = 4
 MOST_LIMITS = 3
 SMALLEST_SHARE = 0.01
+NO_REPEATS = "No setting was repeated, so the noise is unknown: a small difference may be chance."
 KINDS = {"code": "the code", "environment": "the environment", "code:environment": "how the two combine"}
 
 
@@ -31,9 +33,10 @@ def effect_points(findings: Findings, anova: Anova) -> Iterator[Point]:
     ]
     for rank, effect in enumerate(effect for effect in effects if effect.is_real):
         point = _found(findings, anova, effect)
-        is_shortened = rank >= MOST_EFFECTS_IN_FULL and effect.standing is Standing.DIFFERS
-        details = () if is_shortened else point.details
-        yield Point(point.text, [*details, *qualifications(anova, effect, dependence_stated=bool(details))])
+        if rank >= MOST_EFFECTS_IN_FULL and effect.standing is Standing.DIFFERS:
+            point = Point(point.text)
+        details = [*point.details, *qualifications(anova, effect, dependence_stated=bool(point.details))]
+        yield replace(point, details=details, factor=effect.factor)
     for standing in Standing:
         if alike := [effect for effect in effects if effect.standing is standing and not effect.is_real]:
             yield from _not_found(findings, anova, standing, alike)
@@ -43,9 +46,11 @@ def _found(findings: Findings, anova: Anova, effect: Effect) -> Point:
     sentences = [compare(pair, anova, findings.margin) for pair in effect.headline]
     match effect.standing:
         case Standing.DIFFERS:
-            details = [*reasons_for(findings, anova, effect.headline[0]), *_other_levels(findings, anova, effect)]
-            details += [varying_size(effect, anova, findings.margin), *growth_sentences(effect, anova)]
-            return Point(sentences[0], [*filter(None, details)])
+            details: list[str | Point] = [*_other_levels(findings, anova, effect)]
+            if varying := varying_size(effect, anova, findings.margin):
+                details.append(Point(varying, minor=not effect.reverses))
+            details += growth_sentences(effect, anova)
+            return Point(sentences[0], details, reasons=reasons_for(findings, anova, effect.headline[0]))
         case Standing.DEPENDS:
             return dependence_point(findings, anova, effect)
         case _ if effect.partners:
@@ -72,8 +77,8 @@ def _not_found(findings: Findings, anova: Anova, standing: Standing, effects: Se
         case Standing.MEASURED:
             for effect in effects:
                 details = [*_other_levels(findings, anova, effect), *growth_sentences(effect, anova)]
-                yield Point(compare(effect.headline[0], anova, margin), [*filter(None, details)])
-            yield Point("No setting was repeated, so the noise is unknown: a small difference may be chance.")
+                yield Point(compare(effect.headline[0], anova, margin), details, factor=effect.factor)
+            yield Point(NO_REPEATS)
         case Standing.NOT_FOUND:
             limits = _limits(effects, anova)
             yield Point(f"No effect found for {names}. A difference of up to {limits} could have been missed.")
@@ -81,15 +86,16 @@ def _not_found(findings: Findings, anova: Anova, standing: Standing, effects: Se
             yield Point(f"These runs cannot tell whether {names} matters.", seen)
 
 
-def qualifications(anova: Anova, effect: Effect, *, dependence_stated: bool) -> Iterator[str]:
+def qualifications(anova: Anova, effect: Effect, *, dependence_stated: bool) -> Iterator[Point]:
     for test in (test for test in anova.terms if test.significant):
         rivals = listing(test.aliases, 2, "or")
         if test.factors == (effect.factor, effect.factor):
-            yield "The effect is curved, so two levels do not tell all of it."
+            yield Point("The effect is curved, so two levels do not tell all of it.")
         elif test.factors == (effect.factor,) and rivals:
-            yield f"This design cannot tell it from {rivals}."
+            yield Point(f"This design cannot tell it from {rivals}.")
         elif set(test.factors) == {effect.factor, *effect.partners} and rivals and dependence_stated:
-            yield f"This design cannot tell its dependence on {listing(effect.partners)} from {rivals}."
+            text = f"This design cannot tell its dependence on {listing(effect.partners)} from {rivals}."
+            yield Point(text, minor=effect.standing is Standing.DIFFERS)
 
 
 def _other_levels(findings: Findings, anova: Anova, effect: Effect) -> Iterator[str]:
@@ -103,7 +109,7 @@ def _other_levels(findings: Findings, anova: Anova, effect: Effect) -> Iterator[
         alike = [pair for pair in effect.pairs if pair.is_alike and pair not in others]
         yield from (compare(pair, anova, findings.margin, brief=True) for pair in [*others, *alike])
         return
-    text = f"The table of means has all {levels:,} levels."
+    text = f"These are the extremes of {levels:,} levels."
     if effect.standing is Standing.DIFFERS and (close := listing(_close_to_best(others), most=3)):
         text += f" {close} cannot be told from {overall.reference}."
     yield text
@@ -138,4 +144,5 @@ def variation_points(anova: Anova) -> Iterator[Point]:
     if anova.variation.get("unexplained"):
         shares += f"; unexplained {percent(anova.variation['unexplained'])}"
     kinds = [f"{name} {percent(anova.variation[kind])}" for kind, name in KINDS.items() if anova.variation.get(kind)]
-    yield Point(f"Shares of the variation: {shares}.", [f"By kind: {', '.join(kinds)}."] if len(kinds) > 1 else [])
+    details = [f"By kind: {', '.join(kinds)}."] if len(kinds) > 1 else []
+    yield Point(f"Shares of the variation: {shares}.", details, minor=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from doe.analysis.findings import Findings
+from doe.analysis.metrics.results import Pca
 from doe.analysis.metrics.subset.choice import counters_behind
 from doe.measure import Kind, Measure
 from doe.report.page import Block, Code, Point
@@ -22,15 +23,10 @@ def subset_blocks(findings: Findings) -> Iterator[Block]:
     study = findings.metrics
     if study.pca and study.subset and len(study.subset.metrics) < len(study.pca.metrics):
         kept = study.subset.metrics
-        ways = (
-            f"vary in about {study.pca.dimension} independent ways"
-            if study.pca.dimension > 1
-            else "share one main trend"
-        )
         yield Point(
-            f"The {len(study.pca.metrics):,} metrics that say something new {ways}. "
+            f"{_spread(findings, study.pca)} "
             f"{'This one carries' if len(kept) == 1 else f'These {len(kept)} carry'} "
-            f"{percent(study.subset.retained)} of what all of them say: {listing(kept, MOST_KEPT_NAMED)}."
+            f"{percent(study.subset.retained)} of what they say: {listing(kept, MOST_KEPT_NAMED)}."
         )
         causes = [found.suspects[0].metric for found in findings.explanations if found.suspects]
         counters = tuple(dict.fromkeys([*study.subset.counters, *counters_behind(causes, findings.structure)]))
@@ -43,7 +39,21 @@ def subset_blocks(findings: Findings) -> Iterator[Block]:
             yield Point(f"What best fits {response}: {'; together, '.join(each)}. A fit is not a cause.")
     for restating in dict.fromkeys(filter(None, study.restating.values())):
         responses = listing(name for name, names in study.restating.items() if names == restating)
-        yield Point(f"Left out for only following {responses}: {listing(restating, 4)}.")
+        yield Point(f"Left out for only following {responses}: {listing(restating, 4)}.", minor=True)
+
+
+def of_the_metrics(findings: Findings, how_many: int) -> str:
+    """`17 of the 44 metrics`. Every count of metrics is given against the table's, so that no two seem to disagree."""
+    total = len(findings.structure.metrics)
+    return f"{how_many:,} of the {count(total, 'metric')}" if how_many < total else count(total, "metric")
+
+
+def _spread(findings: Findings, pca: Pca) -> str:
+    ways = f"vary in about {pca.dimension} independent ways" if pca.dimension > 1 else "share one main trend"
+    studied = of_the_metrics(findings, len(pca.metrics))
+    if len(pca.metrics) == len(findings.structure.metrics):
+        return f"The {studied} {ways}."
+    return f"{studied} say something new, and they {ways}."
 
 
 def _scarce(findings: Findings) -> list[Measure]:
@@ -74,7 +84,9 @@ def preparation_sentences(findings: Findings) -> Iterator[str]:
         divided = f"{count(len(prepared.divisors), 'count')} went in divided by {divisor_names(findings)}"
         yield f"Raw counts all grow with the amount of work, so {divided}."
     if prepared.logged:
-        yield f"{count(len(prepared.logged), 'metric')} went in as logarithms."
+        yield f"{of_the_metrics(findings, len(prepared.logged))} went in as logarithms."
+    if prepared.restating:
+        yield f"Left out because they only follow a response, or are parts of one: {listing(prepared.restating)}."
     if prepared.constant:
         yield f"Left out because they never vary: {listing(prepared.constant)}."
     if prepared.sporadic:

@@ -16,11 +16,38 @@ GOING_ON = {
 
 
 def step_points(findings: Findings) -> Iterator[Point]:
+    """Each step, and how to take it."""
+    return map(Point, dict.fromkeys(_step(findings, step) for step in _distinct_steps(findings)))
+
+
+def goals(findings: Findings) -> list[str]:
+    """Each step in a few plain words, for a reader who will not take it."""
+    return list(dict.fromkeys(map(_goal, _distinct_steps(findings))))
+
+
+def _distinct_steps(findings: Findings) -> list[NextStep]:
     """Of several responses' calls for more replicates, the largest stands for all."""
     replicates = [step for step in findings.next_steps if step.action is Action.REPLICATE]
     most = max(replicates, key=lambda step: step.count or 0, default=None)
-    steps = [step for step in findings.next_steps if step.action is not Action.REPLICATE or step is most]
-    return map(Point, dict.fromkeys(_step(findings, step) for step in steps))
+    return [step for step in findings.next_steps if step.action is not Action.REPLICATE or step is most]
+
+
+def _goal(step: NextStep) -> str:
+    subjects = listing(step.subjects, 4)
+    return {
+        Action.FINISH: "finish the experiment",
+        Action.REPLICATE: f"add runs to settle {subjects}" if subjects else "repeat the runs to measure the noise",
+        Action.USE_CPU_TIME: "judge by something steadier than the clock",
+        Action.REFINE_CLOCK: "measure with a finer clock",
+        Action.NARROW_RANGES: "try narrower ranges around the best setting",
+        Action.SEPARATE_LEAKS: f"test {subjects} apart from the larger factors",
+        Action.BREAK_ALIASES: "run the settings that separate the effects which this design mixes",
+        Action.FILL_GAPS: "run the missing combinations",
+        Action.RAISE_TIMEOUT: "give the runs that timed out more time",
+        Action.MEND_FAILURES: "mend the runs that failed",
+        Action.RANDOMISE: "run the settings again in random order",
+        Action.RUN_DESIGN: "test what matters in a designed experiment",
+    }[step.action]
 
 
 def _step(findings: Findings, step: NextStep) -> str:

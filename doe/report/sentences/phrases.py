@@ -8,10 +8,9 @@ from doe.analysis.anova.effects.results import Comparison, Limit, Mean, Verdict
 from doe.analysis.anova.results import Anova
 from doe.analysis.structure import INACTIVE
 from doe.measure import Measure
-from doe.report.units import change, directions, interval, known, number, percent, quantity
+from doe.report.units import change, directions, interval, is_telling, known, number, percent, quantity
 
-WIDEST_INTERVAL = 100
-"""An interval whose ends are so many times apart says nothing, and is not printed."""
+TOO_WIDE = "very uncertain"
 HINDRANCES = {
     Limit.TIMEOUTS: "runs timed out",
     Limit.FAILURES: "runs did not finish",
@@ -58,9 +57,9 @@ def size(comparison: Comparison, measure: Measure, than: str = "") -> str:
     if comparison.is_bound:
         return _bounded_size(comparison, measure, than)
     if as_ratio(comparison):
-        is_telling = comparison.high <= WIDEST_INTERVAL * comparison.low
-        ends = (comparison.low, comparison.high) if is_telling else (None, None)
-        return change(comparison.ratio, *ends, time=measure.is_wall_time, than=than)
+        if known(comparison.low) and not is_telling(comparison.low, comparison.high):
+            return f"{change(comparison.ratio, time=measure.is_wall_time, than=than)} ({TOO_WIDE})"
+        return change(comparison.ratio, comparison.low, comparison.high, time=measure.is_wall_time, than=than)
     rise = comparison if comparison.difference >= 0 else comparison.turned()
     amount = _difference(comparison.difference, measure, than)
     if not rise.difference_low < rise.difference_high:

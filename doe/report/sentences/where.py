@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from doe.analysis.anova.effects.results import Comparison
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.analysis.hotspots.results import Hotspot, Hotspots, Routine
-from doe.report.page import Point
+from doe.measure import SERVICE
+from doe.report.page import Point, Reason
 from doe.report.sentences.phrases import other_level, setting
 from doe.report.units import IN_SECONDS, interval, listing, percent, quantity
 
@@ -22,6 +24,35 @@ LONGEST_NAME = 60
 MOST_PATH_PARTS = 2
 
 
+@dataclass(frozen=True)
+class Words:
+    """What to call the time, and the places that it goes to."""
+
+    time: str = "the extra time"
+    owner: str = ""
+    """Stands before a function."""
+    kernel: str = "in the kernel"
+    waiting: str = "spent waiting, in no function"
+
+
+# A server's samples cover its client's whole run, so the shares are of that, even where the response is a latency.
+OF_A_SERVICE = Words(
+    "the client's extra run time",
+    "the service's ",
+    "in the kernel, working for the service",
+    "spent waiting, with neither the service nor its client running",
+)
+
+
+def _words(findings: Findings, found: Hotspots) -> Words:
+    structure = findings.structure
+    if not (structure.has_service and structure.explaining_region(found.response) == SERVICE):
+        return Words("the extra CPU time") if found.of_cpu_time else Words()
+    if found.of_cpu_time or not structure.is_served(found.response):
+        return replace(OF_A_SERVICE, time="the extra CPU time")
+    return OF_A_SERVICE
+
+
 def hotspots_of(findings: Findings, response: str, pair: Comparison) -> Hotspots | None:
     """What was traced for these two levels, in either order."""
     wanted = (response, pair.factor, {pair.level, pair.reference}, pair.where)
@@ -31,13 +62,17 @@ def hotspots_of(findings: Findings, response: str, pair: Comparison) -> Hotspots
     )
 
 
-def where_sentence(found: Hotspots, pair: Comparison) -> str:
-    """The line that stands under a comparison. Levels that were shown to be alike get none."""
+def where_reason(findings: Findings, found: Hotspots, pair: Comparison) -> Reason | None:
+    """What stands under a comparison. Levels that were shown to be alike get none."""
+    words = _words(findings, found)
     if not found.shown:
-        return f"Where: {_unshown(found)}" if found.functions and not pair.is_alike else ""
-    if not (text := _in_seconds(found) if _lacks_shares(found) else _in_shares(found)):
-        return ""
-    return f"Where: {text}." if found.level == pair.level else f"Where {found.level} is worse: {text}."
+        clauses = _unshown(found, words) if found.functions and not pair.is_alike else []
+    else:
+        clauses = _in_seconds(found, words) if _lacks_shares(found) else _in_shares(found, words)
+    if not clauses:
+        return None
+    label = f"Where {found.level} is worse" if found.shown and found.level != pair.level else "Where"
+    return Reason(label, [*(f"{clause};" for clause in clauses[:-1]), f"{clauses[-1]}."])
 
 
 def unshown_points(findings: Findings, anova: Anova) -> Iterator[Point]:
@@ -47,10 +82,17 @@ def unshown_points(findings: Findings, anova: Anova) -> Iterator[Point]:
             continue
         for pair in effect.pairs:
             found = hotspots_of(findings, anova.column, pair)
-            if found and not found.shown and found.functions and not pair.is_alike:
-                yield Point(
-                    f"The samples show a difference that {anova.column} does not.", [f"Where: {_unshown(found)}"]
-                )
+            if found and _is_first_word(findings, found) and (where := where_reason(findings, found, pair)):
+                statement = f"The samples show a difference that {anova.column} does not."
+                yield Point(statement, reasons=[where], factor=effect.factor)
+
+
+def _is_first_word(findings: Findings, found: Hotspots) -> bool:
+    """Whether the response did not show it, and no earlier response has named functions for the same levels."""
+    contrast = (found.factor, found.level, found.reference, found.within)
+    named = (one for one in findings.hotspots if one.functions)
+    first = next((one for one in named if (one.factor, one.level, one.reference, one.within) == contrast), None)
+    return not found.shown and first is found
 
 
 def located_effects(findings: Findings, anova: Anova) -> list[Hotspots]:
@@ -75,7 +117,8 @@ def share_text(share: float) -> str:
 
 
 def _short(name: str) -> str:
-    """A C++ template's name can fill a screen."""
+    """A C++ template's name can fill a screen. Python's mark on a nested function tells the reader nothing."""
+    name = name.replace(".<locals>.", ".")
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}"
 
 
@@ -83,8 +126,8 @@ def _routine(routine: Routine) -> str:
     return _short(routine.function) if routine.function else f"unnamed code of {routine.module}"
 
 
-def _in_full(spot: Hotspot) -> str:
-    text = place(spot)
+def _in_full(spot: Hotspot, words: Words) -> str:
+    text = words.owner + place(spot)
     if spot.caller:
         text += f", called from {_short(spot.caller)}"
     if spot.routines:
@@ -112,32 +155,32 @@ def _outside_share(found: Hotspots) -> float:
     return (found.kernel_share or 0) + (found.waiting_share or 0)
 
 
-def _outside(found: Hotspots) -> list[tuple[float, str]]:
-    shares = {"in the kernel": found.kernel_share, "spent waiting, in no function": found.waiting_share}
-    return [(share, words) for words, share in shares.items() if share and share >= LEAST_SHARE]
+def _outside(found: Hotspots, words: Words) -> list[tuple[float, str]]:
+    shares = {words.kernel: found.kernel_share, words.waiting: found.waiting_share}
+    return [(share, where) for where, share in shares.items() if share and share >= LEAST_SHARE]
 
 
-def _in_shares(found: Hotspots) -> str:
+def _in_shares(found: Hotspots, words: Words) -> list[str]:
     large = [spot for spot in found.functions[:MOST_NAMED] if (spot.share or 0) >= LEAST_SHARE]
-    parts = [(spot.share or 0, f"in {_in_full(spot) if spot is large[0] else place(spot)}") for spot in large]
-    parts = sorted(parts + _outside(found), reverse=True)
-    time = "the extra CPU time" if found.of_cpu_time else "the extra time"
+    parts = [(spot.share or 0, f"in {_in_full(spot, words) if spot is large[0] else place(spot)}") for spot in large]
+    parts = sorted(parts + _outside(found, words), reverse=True)
     if not parts:
         if sum(spot.share or 0 for spot in found.functions) < 2 * LEAST_SHARE:
-            return ""
+            return []
         first = found.functions[0]
-        return f"{time} is spread over many functions; the most, {percent(first.share)}, is in {place(first)}"
+        most = f"the most, {percent(first.share)}, is in {words.owner}{place(first)}"
+        return [f"{words.time} is spread over many functions", most]
     shares = [share_text(share) for share, _ in parts]
-    clauses = [f"{share} is {words}" for share, (_, words) in zip(shares, parts, strict=True)]
-    return "; ".join([f"{shares[0]} of {time} is {parts[0][1]}", *clauses[1:]])
+    clauses = [f"{share} is {where}" for share, (_, where) in zip(shares, parts, strict=True)]
+    return [f"{shares[0]} of {words.time} is {parts[0][1]}", *clauses[1:]]
 
 
-def _in_seconds(found: Hotspots) -> str:
+def _in_seconds(found: Hotspots, words: Words) -> list[str]:
     first, *others = _largest(found.functions)
-    clauses = [f"{quantity(first.extra_s, IN_SECONDS)} more is spent in {_in_full(first)}"]
+    clauses = [f"{quantity(first.extra_s, IN_SECONDS)} more is spent in {_in_full(first, words)}"]
     clauses += [f"{quantity(spot.extra_s, IN_SECONDS)} more in {place(spot)}" for spot in others]
-    clauses += [f"some {words}" for _, words in _outside(found)]
-    return "; ".join([*clauses, *_savings(found)])
+    clauses += [f"some {where}" for _, where in _outside(found, words)]
+    return [*clauses, *_savings(found)]
 
 
 def _savings(found: Hotspots) -> list[str]:
@@ -145,10 +188,10 @@ def _savings(found: Hotspots) -> list[str]:
     return [f"but {listing(saved)}"] if saved else []
 
 
-def _unshown(found: Hotspots) -> str:
+def _unshown(found: Hotspots, words: Words) -> list[str]:
     first, *others = _largest(found.functions)
     extra = f"{quantity(first.extra_s, IN_SECONDS)} more ({interval(first.low, first.high, IN_SECONDS)})"
     levels = setting({found.factor: found.level}), other_level(found.factor, found.reference)
-    clauses = [f"{levels[0]} spends {extra} than {levels[1]} in {_in_full(first)}"]
+    clauses = [f"{levels[0]} spends {extra} than {levels[1]} in {_in_full(first, words)}"]
     clauses += [f"{quantity(spot.extra_s, IN_SECONDS)} more in {place(spot)}" for spot in others]
-    return "; ".join([*clauses, *_savings(found)]) + "."
+    return [*clauses, *_savings(found)]

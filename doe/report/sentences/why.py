@@ -6,7 +6,8 @@ from doe.analysis.findings import Findings
 from doe.analysis.hotspots.results import Hotspots
 from doe.analysis.metrics.results import Bottleneck, Change, Contrast, Explanation, Part, TimeFactor
 from doe.measure import Kind
-from doe.report.sentences.where import hotspots_of, place, share_text, where_sentence
+from doe.report.page import Reason
+from doe.report.sentences.where import hotspots_of, place, share_text, where_reason
 from doe.report.units import change, listing, percent, quantity
 
 ASSOCIATION = "Metrics named after 'Why' move with the effect. That is association, not proof of cause."
@@ -56,22 +57,17 @@ def stated_explanations(findings: Findings, anova: Anova) -> list[Explanation]:
     return [found for pair in pairs if (found := explanation_of(findings, anova.column, pair))]
 
 
-def reason_for(findings: Findings, anova: Anova, pair: Comparison) -> str:
+def reasons_for(findings: Findings, anova: Anova, pair: Comparison) -> list[Reason]:
     """Where in the code the extra time is, and why."""
-    return " ".join(reasons_for(findings, anova, pair))
-
-
-def reasons_for(findings: Findings, anova: Anova, pair: Comparison) -> list[str]:
-    """The same as a line each."""
     hotspots = hotspots_of(findings, anova.column, pair)
-    where = where_sentence(hotspots, pair) if hotspots else ""
-    return [line for line in (where, _why(findings, anova, pair, hotspots if where else None)) if line]
+    where = where_reason(findings, hotspots, pair) if hotspots else None
+    return [reason for reason in (where, _why(findings, anova, pair, hotspots if where else None)) if reason]
 
 
-def _why(findings: Findings, anova: Anova, pair: Comparison, located: Hotspots | None) -> str:
+def _why(findings: Findings, anova: Anova, pair: Comparison, located: Hotspots | None) -> Reason | None:
     """The parts that hold the extra time, what it is made of, and the counts that go with it."""
     if not (explanation := explanation_of(findings, anova.column, pair)):
-        return ""
+        return None
     counts = _suspects(findings, explanation) or _moved(findings, explanation)
     leaders = [findings.structure.measure(suspect.metric).kind for suspect in explanation.suspects[:1]]
     if explanation.identity and leaders == [Kind.INSTRUCTIONS]:
@@ -88,10 +84,10 @@ def _why(findings: Findings, anova: Anova, pair: Comparison, located: Hotspots |
     if located and (located.kernel_share or located.waiting_share) and _is_of_clocks_alone(explanation):
         parts = ""  # It was just said, in shares of the time and not of its logarithm.
     if not (sentences := [*filter(None, [regions, parts, stalls, counts])]):
-        return ""
+        return None
     first, *rest = sentences
     lead = "Why" if pair.worse_first() is pair else f"Why {pair.reference} is worse"
-    return " ".join([f"{lead}: {first}", *(text[0].upper() + text[1:] for text in rest)])
+    return Reason(lead, [first, *(text[0].upper() + text[1:] for text in rest)])
 
 
 def _is_of_clocks_alone(explanation: Explanation) -> bool:

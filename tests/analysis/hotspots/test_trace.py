@@ -14,7 +14,7 @@ from doe.report import plot, show
 from doe.report.display import displayed
 from doe.report.findings_json import findings_json
 from doe.report.sentences.where import unshown_points
-from doe.report.sentences.why import reason_for
+from doe.report.sentences.why import reasons_for
 from doe.tables.load import load_groups
 from doe.tables.options import TableOptions
 
@@ -61,7 +61,7 @@ def names(findings, factor="rev"):
 
 def said(findings):
     anova = findings.responses[0]
-    return reason_for(findings, anova, anova.effects[0].headline[0])
+    return " ".join(map(str, reasons_for(findings, anova, anova.effects[0].headline[0])))
 
 
 def test_the_function_its_line_and_its_caller_are_named():
@@ -89,7 +89,7 @@ def test_a_small_slowdown_is_found_on_a_machine_too_unsteady_for_the_clock():
     unshown = next(findings for findings in found if not findings.hotspots[0].shown)
     assert unshown.hotspots[0].functions[0].share is None
     (point,) = unshown_points(unshown, unshown.responses[0])
-    assert point.details[0].startswith("Where: rev = new spends ")
+    assert point.lines[0].startswith("Where: rev = new spends ")
 
 
 @pytest.mark.parametrize(("drift", "replicates"), [(0.01, 3), (0.2, 10)])

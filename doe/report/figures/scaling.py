@@ -1,0 +1,111 @@
+"""Scaling curves: the speedup with more workers, or the growth with the size of the problem."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from doe.analysis.anova.effects.results import Effect, Mean
+from doe.analysis.anova.results import Anova
+from doe.analysis.findings import Findings
+from doe.report.figures.style import (
+    BLACK,
+    COLOURS,
+    GREY,
+    MARKERS,
+    NARROW_INCHES,
+    entitle,
+    label,
+    measure_axis,
+    needed,
+    panels,
+    round_ticks,
+    styled,
+)
+from doe.report.pages.anova import anova_of
+from doe.report.sentences.phrases import setting
+from doe.report.units import is_telling, known
+
+FEWEST_LEVELS = 3
+MOST_LINES = 5
+MOST_TICKS = 8
+
+
+def scaling_effects(anova: Anova) -> list[Effect]:
+    """The effects of workers or of a size that have enough levels for a curve, largest first."""
+    return [one for one in anova.effects if one.growth and len(anova.levels.get(one.factor, ())) >= FEWEST_LEVELS]
+
+
+@styled
+def scaling(findings: Findings, response: str | None = None) -> Figure:
+    """The speedup with more workers beside the ideal, or the mean at each size of the problem."""
+    anova = anova_of(findings, response)
+    effect = needed(scaling_effects(anova), "curve over workers or sizes")[0]
+    figure, (axes,) = panels(height=3.7, width=NARROW_INCHES)
+    if effect.growth[0].speedups:
+        _draw_speedups(axes, effect)
+        entitle(figure, f"Speedup in {anova.column} with more {effect.factor}")
+    else:
+        _draw_growth(axes, anova, effect)
+        entitle(figure, f"How {anova.column} grows with {effect.factor}")
+    levels = sorted((mean.level for mean in anova.levels[effect.factor]), key=float)
+    ticks = levels[:: 1 + (len(levels) - 1) // MOST_TICKS]
+    axes.set_xscale("log")
+    axes.set_xticks([float(level) for level in ticks], [label(level, 9, 1) for level in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xlabel(label(effect.factor, 40, 1))
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="upper left")
+    return figure
+
+
+def _draw_speedups(axes: Axes, effect: Effect) -> None:
+    """From the same figures as the sentence. A dot that is ringed is where more workers stop paying."""
+    curves = effect.growth[:MOST_LINES]
+    for nth, growth in enumerate(curves):
+        speedups = {growth.start: 1.0} | {one.level: one.speedup for one in growth.speedups}
+        name = label(setting(growth.where), 36, 1) or "measured"
+        axes.plot([*map(float, speedups)], [*speedups.values()], color=COLOURS[nth], marker=MARKERS[nth], label=name)
+        if limit := growth.stops_paying:
+            name = "" if any(earlier.stops_paying for earlier in curves[:nth]) else "more does not pay"
+            axes.scatter(float(limit), speedups[limit], s=170, facecolor="none", edgecolor=BLACK, label=name, zorder=3)
+    for nth, (start, end) in enumerate(dict.fromkeys((float(one.start), float(one.end)) for one in curves)):
+        axes.plot([start, end], [1, end / start], "--", color=GREY, zorder=1, label="" if nth else "ideal")
+    round_ticks(axes, "y", log=True)
+    axes.set_ylabel("times faster")
+
+
+def _draw_growth(axes: Axes, anova: Anova, effect: Effect) -> None:
+    """A mean that a timeout bounds is an arrowhead, and one that lacks settings is left out."""
+    values: list[float] = []
+    for nth, (name, line) in enumerate(list(_lines(anova, effect).items())[:MOST_LINES]):
+        means = sorted((mean for mean in line if known(mean.mean) and not mean.partial), key=lambda m: float(m.level))
+        sizes, heights = np.array([float(mean.level) for mean in means]), np.array([mean.mean for mean in means])
+        bound = np.array([mean.bound for mean in means], dtype=bool)
+        axes.plot(sizes[~bound], heights[~bound], marker=MARKERS[nth], label=label(name, 36, 1), color=COLOURS[nth])
+        axes.scatter(sizes[bound], heights[bound], marker="^", facecolor="white", edgecolor=COLOURS[nth])
+        for size, mean in zip(sizes, means, strict=True):
+            if mean.bound:
+                axes.annotate("at least", (size, mean.mean), (-7, 0), textcoords="offset points", ha="right")
+            elif is_telling(mean.low, mean.high):
+                axes.vlines(size, mean.low, mean.high, linewidth=1, color=COLOURS[nth])
+        values += heights.tolist()
+    measure_axis(axes, "y", anova.column, anova.measure, values, log=True)
+
+
+def _lines(anova: Anova, effect: Effect) -> Mapping[str, Sequence[Mean]]:
+    """One for each level of the factor that changes the growth most, or else the average."""
+    for found in anova.interactions:
+        first, second = found.factors
+        if first == effect.factor:
+            return {setting({second: level}): means for level, means in found.means.items()}
+        if second == effect.factor:
+            lines: dict[str, list[Mean]] = {}
+            for size, means in found.means.items():
+                for mean in means:
+                    lines.setdefault(setting({first: mean.level}), []).append(replace(mean, level=size))
+            return lines
+    return {"": anova.levels[effect.factor]}
