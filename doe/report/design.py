@@ -140,7 +140,9 @@ def _power(preview: Preview) -> Iterator[Block]:
 def _assumption(noise: ExpectedNoise, plots: int) -> str:
     spread = f"runs vary by {percent(noise.run)}"
     if plots:
-        spread += f" and whole plots by {percent(noise.plots[0])}" if noise.plots else " and plots by as much again"
+        spread += (
+            f" and whole plots by {percent(noise.plots[0])}" if noise.plots else " and whole plots by as much again"
+        )
     return f"since in the pilot {spread}" if noise.measured else f"if {spread}"
 
 

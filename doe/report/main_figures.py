@@ -6,7 +6,7 @@ from doe.analysis.anova.effects.results import Comparison
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.report import plot
-from doe.report.figures.effects import MOST_ROWS, baseline_pairs, drawn_pairs
+from doe.report.figures.effects import baseline_pairs, drawn_pairs
 from doe.report.figures.scaling import scaling_effects
 from doe.report.pages.tradeoffs import has_tradeoff
 from doe.report.sections import Cell, Shown
@@ -56,7 +56,7 @@ def effect_figures(findings: Findings, response: str) -> list[Cell]:
 
 def _comparisons(findings: Findings, response: str) -> tuple[Callable[..., Shown], list[Comparison]]:
     """The figure that compares levels in these findings, and what it has to draw."""
-    parts = list(findings.groups.values())[:MOST_ROWS] or [findings]
+    parts = findings.groups.values() or [findings]
     anovas = [part.anova[response] for part in parts if response in part.anova]
     if findings.baseline and not findings.groups:
         return plot.baseline, [pair for anova in anovas for pair in baseline_pairs(anova)]

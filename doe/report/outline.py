@@ -133,7 +133,7 @@ def _metric_section(findings: Analysis) -> Section:
         )
     if findings.moves.to_numpy().any():
         cells.append(Cell(plot.factor_map))
-        guide.append("In the last figure, what two factors do together counts for both, so a row can exceed 100.")
+        guide.append("The last figure has the percentage of each metric's variation that each factor accounts for.")
     return _folded("Which metrics to keep", " ".join(guide), cells)
 
 

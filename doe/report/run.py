@@ -10,7 +10,7 @@ from doe.analysis.looks import Stop
 from doe.plan.space import Setting
 from doe.report.builds import identical_builds_warning
 from doe.report.page import Block, Code, Note, Page, Point
-from doe.report.units import count, listing
+from doe.report.units import count, listing, names_by_value
 from doe.run.loop import Ending
 from doe.run.progress import setting_text
 from doe.run.summary import Summary, Trouble, displaced_note
@@ -80,14 +80,10 @@ def _headline(summary: Summary) -> str:
 
 
 def _counters(summary: Summary) -> Iterator[Block]:
-    for source, names in _by_value(summary.counters).items():
+    for source, names in names_by_value(summary.counters).items():
         yield Note(f"From {source}: {listing(names, most=12)}.")
     if summary.uncounted:
         yield Note(f"Not counted: {listing(summary.uncounted, 3)}. For the reason and the mend: doe doctor")
-
-
-def _by_value(mapping: dict[str, str]) -> dict[str, list[str]]:
-    return {value: [key for key in mapping if mapping[key] == value] for value in mapping.values()}
 
 
 def _next_step(summary: Summary) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """Numbers as people read them: three digits, a fitting unit, and nothing at all where nothing was measured."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeGuard
 
@@ -112,7 +112,8 @@ def estimate(value: float | None, low: float | None, high: float | None, measure
     unit = unit_of(measure, value or high)
     digits = _digits_apart(low / unit.size, high / unit.size)
     middle, start, end = (number(figure / unit.size, digits) for figure in (value, low, high))
-    return f"{middle} {unit.name}".rstrip() + f" ({start} to {end})" * (start != end)
+    text = f"{middle} {unit.name}".rstrip()
+    return text if start == end else f"{text} ({start} to {end})"
 
 
 def percent(fraction: float | None) -> str:
@@ -139,7 +140,7 @@ def change(
     """
     more, less = DIRECTIONS[time]
     as_times = max(ratio, 1 / ratio) >= TIMES_FROM
-    words = f"{' times' * as_times} {more if ratio >= 1 else less} {than}".rstrip()
+    words = f"{' times' if as_times else ''} {more if ratio >= 1 else less} {than}".rstrip()
 
     def size(value: float, digits: int = 2) -> str:
         if as_times:
@@ -159,6 +160,11 @@ def change(
 def count(how_many: int, noun: str, plural: str = "") -> str:
     """`1 run`, `1,200 runs`."""
     return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
+
+
+def names_by_value(mapping: Mapping[str, str]) -> dict[str, list[str]]:
+    """For each value, the keys that have it, such as the counters of each source."""
+    return {value: [name for name in mapping if mapping[name] == value] for value in mapping.values()}
 
 
 def listing(items: Iterable[str], most: int = 6, last: str = "and") -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from doe.analysis.anova.effects.results import Comparison, Effect, Limit, Verdict
+from doe.analysis.anova.effects.results import Comparison, Effect, Limit, Standing, Verdict
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.measure import Measure
@@ -28,6 +28,7 @@ from doe.report.figures.style import (
     tick_text,
 )
 from doe.report.pages.anova import anova_of
+from doe.report.sentences.in_short import groups_by_effect
 from doe.report.sentences.phrases import as_ratio, size
 from doe.report.units import directions
 
@@ -45,6 +46,8 @@ class Claim(NamedTuple):
     confirmed: bool = True
     """Whether the factor's effect stood up among all those tested."""
     colour: str = BLUE
+    is_average: bool = False
+    """Whether to say so, because its parts stand beneath it."""
 
 
 @styled
@@ -59,8 +62,14 @@ def effects(findings: Findings, response: str | None = None, rows: int = MOST_RO
 def baseline(findings: Findings, response: str | None = None, rows: int = MOST_ROWS) -> Figure:
     """Each level against the baseline, with its 95% interval."""
     anova = anova_of(findings, response)
+    has_parts = bool(anova.simple_comparisons)
     claims = [
-        Claim(pair.factor, pair, colour=ORANGE if pair.verdict is Verdict.WORSE else BLUE)
+        Claim(
+            pair.factor,
+            pair,
+            colour=ORANGE if pair.verdict is Verdict.WORSE else BLUE,
+            is_average=has_parts and not pair.where,
+        )
         for pair in baseline_pairs(anova)
     ]
     return _forest(findings, anova.column, claims, rows, f"{anova.column} against the baseline")
@@ -70,7 +79,7 @@ def baseline(findings: Findings, response: str | None = None, rows: int = MOST_R
 def groups(findings: Findings, response: str | None = None, rows: int = MOST_ROWS) -> Figure:
     """After `by`: the largest effects within each group, side by side."""
     column = response or findings.structure.responses[0]
-    anovas = {name: group.anova[column] for name, group in findings.groups.items() if column in group.anova}
+    anovas = {name: group.anova[column] for name, group in groups_by_effect(findings, column).items()}
     claims = [
         claim for name, anova in anovas.items() for claim in _claims(name, anova.effects[: rows // len(anovas) or 1])
     ]
@@ -78,7 +87,9 @@ def groups(findings: Findings, response: str | None = None, rows: int = MOST_ROW
 
 
 def drawn_pairs(effect: Effect) -> list[Comparison]:
-    return [pair for pair in effect.headline if pair.is_measured]
+    """The comparisons that state it: on each host, if it reverses between them."""
+    pairs = effect.by_host if effect.standing is Standing.BY_HOST else effect.headline
+    return [pair for pair in pairs if pair.is_measured]
 
 
 def baseline_pairs(anova: Anova) -> list[Comparison]:
@@ -88,7 +99,9 @@ def baseline_pairs(anova: Anova) -> list[Comparison]:
 
 
 def _claims(owner: str, effects: Sequence[Effect]) -> list[Claim]:
-    return [Claim(owner, pair, effect.is_real) for effect in effects for pair in drawn_pairs(effect)]
+    return [
+        Claim(owner, pair, effect.is_real or bool(effect.by_host)) for effect in effects for pair in drawn_pairs(effect)
+    ]
 
 
 def _forest(findings: Findings, column: str, claims: Sequence[Claim], most: int, title: str) -> Figure:
@@ -137,6 +150,8 @@ def _pair_name(findings: Findings, claim: Claim, room: int) -> str:
     phrases = [f"{label(pair.factor, 18, 1)}:"] if pair.factor != claim.owner else []
     phrases.append(f"{level(pair.factor, one, other)} vs {level(pair.factor, other, one)}")
     phrases += [f"for {label(factor, 18, 1)} = {level(factor, name, factor)}" for factor, name in pair.where.items()]
+    if claim.is_average:
+        phrases.append("on average")
     lines = [""]
     for phrase in phrases:
         if len(lines[-1]) + len(phrase) >= (room if len(lines) == 1 else LINE_LETTERS):

@@ -26,17 +26,17 @@ from doe.report.figures.style import (
     styled,
 )
 from doe.report.pages.anova import anova_of
+from doe.report.sentences.growth import has_curve
 from doe.report.sentences.phrases import setting
 from doe.report.units import is_telling, known
 
-FEWEST_LEVELS = 3
 MOST_LINES = 5
 MOST_TICKS = 8
 
 
 def scaling_effects(anova: Anova) -> list[Effect]:
     """The effects of workers or of a size that have enough levels for a curve, largest first."""
-    return [one for one in anova.effects if one.growth and len(anova.levels.get(one.factor, ())) >= FEWEST_LEVELS]
+    return [effect for effect in anova.effects if has_curve(anova, effect)]
 
 
 @styled
@@ -64,14 +64,16 @@ def scaling(findings: Findings, response: str | None = None) -> Figure:
 
 def _draw_speedups(axes: Axes, effect: Effect) -> None:
     """From the same figures as the sentence. A dot that is ringed is where more workers stop paying."""
-    curves = effect.growth[:MOST_LINES]
+    curves, limits = effect.growth[:MOST_LINES], []
     for nth, growth in enumerate(curves):
         speedups = {growth.start: 1.0} | {one.level: one.speedup for one in growth.speedups}
         name = label(setting(growth.where), 36, 1) or "measured"
         axes.plot([*map(float, speedups)], [*speedups.values()], color=COLOURS[nth], marker=MARKERS[nth], label=name)
-        if limit := growth.stops_paying:
-            name = "" if any(earlier.stops_paying for earlier in curves[:nth]) else "more does not pay"
-            axes.scatter(float(limit), speedups[limit], s=170, facecolor="none", edgecolor=BLACK, label=name, zorder=3)
+        if growth.stops_paying:
+            limits.append((float(growth.stops_paying), speedups[growth.stops_paying]))
+    if limits:
+        x, y = np.transpose(limits)
+        axes.scatter(x, y, s=170, facecolor="none", edgecolor=BLACK, label="more does not pay")
     for nth, (start, end) in enumerate(dict.fromkeys((float(one.start), float(one.end)) for one in curves)):
         axes.plot([start, end], [1, end / start], "--", color=GREY, zorder=1, label="" if nth else "ideal")
     round_ticks(axes, "y", log=True)

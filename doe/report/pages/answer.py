@@ -1,9 +1,10 @@
 """A report's first screen: the question, the answer in a few lines, and what to do."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, permutations
 
-from doe.analysis.anova.effects.results import Effect, Standing
+from doe.analysis.anova.effects.results import Standing
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.analysis.gate.results import Outcome
@@ -15,19 +16,22 @@ from doe.report.pages.tradeoffs import contested_fronts, has_tradeoff, lone_choi
 from doe.report.sentences.baseline import baseline_points, gate_point
 from doe.report.sentences.cautions import table_cautions, unmended_cautions
 from doe.report.sentences.choices import aim_points, use_points
+from doe.report.sentences.dependence import host_reversal
 from doe.report.sentences.effects import NO_REPEATS, effect_points
+from doe.report.sentences.growth import has_curve
+from doe.report.sentences.in_short import groups_by_effect, other_factors, short_point, stated_effects
 from doe.report.sentences.metrics import subset_blocks
 from doe.report.sentences.next_steps import goals
-from doe.report.sentences.phrases import level_name, setting
+from doe.report.sentences.phrases import compare, level_name, setting
 from doe.report.sentences.source import assumed_directions, experiment_name, plan_cautions
 from doe.report.sentences.where import located_effects, place
+from doe.report.sentences.why import reasons_for
 from doe.report.units import count, listing, percent
 
 MOST_LINES = 3
 """Of effects. One more line accounts for the other factors."""
 MOST_DETAILS = 2
 MOST_GOALS = 2
-UNFOUND = {Standing.NEGLIGIBLE: "No practical difference from", Standing.NOT_FOUND: "No effect was found for"}
 
 
 def question(findings: Analysis) -> Page:
@@ -36,6 +40,8 @@ def question(findings: Analysis) -> Page:
     setup = runs_made(findings)
     if structure.factors:
         setup += f", varying {listing(structure.factors, 8)}"
+    if findings.groups:
+        setup += f", in {count(len(findings.groups), 'group')}"
     if structure.responses:
         setup += f". Measured: {listing(structure.responses)}"
     return Page([Title(_question(findings), experiment_name(findings), f"{setup}.")])
@@ -71,17 +77,21 @@ def _answer_points(findings: Findings) -> Iterator[Block]:
     if findings.gate and findings.baseline:
         verdict = gate_point(findings, findings.gate, findings.baseline)
         yield Point(verdict.text, _first(verdict.lines))
-    if findings.groups:
+    if findings.groups and findings.structure.responses:
         yield from _group_points(findings)
     elif not findings.structure.factors:
         yield from subset_blocks(findings)
     elif findings.tuning:
         return
     elif len(findings.responses) == 1:
-        yield from _response_points(findings, findings.responses[0])
+        anova = findings.responses[0]
+        yield from _baseline_answer(findings, anova) if findings.baseline else _effects_answer(findings, anova)
+        if any(effect.standing is Standing.MEASURED for effect in anova.effects):
+            yield Point(NO_REPEATS, warning=True)
     else:
         for anova in findings.responses[:MOST_LINES]:
-            yield from _headline(findings, anova, f"{anova.column}: " if anova.measure.is_wall_time else "")
+            point = _headline(findings, anova)
+            yield point if anova.column in point.text.split() else _led(anova.column, point)
         if has_tradeoff(findings):
             yield Point(f"No setting is best on {'both' if len(findings.responses) == 2 else 'all of them'}.")
 
@@ -90,67 +100,63 @@ def _first(lines: Sequence[str]) -> Sequence[str]:
     return lines if len(lines) <= MOST_DETAILS else [*lines[:MOST_DETAILS], "More are below."]
 
 
-def _statements(findings: Findings, anova: Anova) -> Iterator[Point]:
-    """Against a baseline, the other factors are only circumstances."""
-    return baseline_points(findings, anova) if findings.baseline else effect_points(findings, anova)
-
-
-def _in_short(point: Point, anova: Anova, lead: str = "") -> Point:
-    """A statement alone, unless it needs its details: an average that is not the whole truth, or a list's opening."""
-    effect = anova.effect(point.factor) if point.factor else None
-    needs_details = not effect or effect.standing is Standing.DEPENDS or effect.reverses
-    details = [detail.text for detail in point.subpoints if not detail.minor] if needs_details else []
-    is_average = effect and effect.standing is Standing.DIFFERS and effect.varies and not anova.comparisons
-    if is_average:
-        lead = f"{lead}on average, " if lead else "On average, "
-    return Point(lead + point.text, _first(details))
-
-
-def _headline(findings: Findings, anova: Anova, lead: str) -> Iterator[Point]:
+def _headline(findings: Findings, anova: Anova) -> Point:
     """The largest effect or, if there is none, the word of that."""
-    for point in islice(_statements(findings, anova), 1):
-        yield _in_short(point, anova, lead if point.factor else f"{anova.column}: ")
+    if findings.baseline:
+        return next((Point(point.text) for point in baseline_points(findings, anova)), Point(""))
+    if stated := stated_effects(anova):
+        return short_point(findings, anova, stated[0])
+    return next((Point(point.text, _first(point.lines)) for point in effect_points(findings, anova)), Point(""))
+
+
+def _led(name: str, point: Point) -> Point:
+    return replace(point, text=f"{name}: {point.text}") if point.text else point
 
 
 def _group_points(findings: Findings) -> Iterator[Point]:
-    """A gate's verdict has named the groups that matter."""
+    """The groups in which something was found. A gate's verdict has named those that matter."""
     if findings.gate:
         return
-    for name, group in islice(findings.groups.items(), MOST_LINES + 1):
-        for anova in group.responses[:1]:
-            yield from (_in_short(point, anova, f"{name}: ") for point in islice(_statements(group, anova), 1))
-    if len(findings.groups) > MOST_LINES + 1:
-        yield Point(f"Below: {count(len(findings.groups) - MOST_LINES - 1, 'more group')}.")
+    found = {
+        name: group
+        for name, group in groups_by_effect(findings, findings.structure.responses[0]).items()
+        if group.responses and stated_effects(group.responses[0])
+    }
+    for name, group in islice(found.items(), MOST_LINES):
+        yield _led(name, _headline(group, group.responses[0]))
+    if len(found) > MOST_LINES:
+        yield Point(f"Below: {count(len(found) - MOST_LINES, 'more group')} with an effect.")
+    if rest := len(findings.groups) - len(found):
+        yield Point(f"No effect was shown in {rest:,} of the {count(len(findings.groups), 'group')}.")
 
 
-def _response_points(findings: Findings, anova: Anova) -> Iterator[Point]:
-    points = list(_statements(findings, anova))
-    stated = [point for point in points if point.factor]
-    if not stated:
-        yield from (_in_short(point, anova) for point in points[:MOST_LINES])
+def _baseline_answer(findings: Findings, anova: Anova) -> Iterator[Point]:
+    """The levels that differ come first. The other factors are only circumstances."""
+    points = list(baseline_points(findings, anova))
+    levels = sorted(zip(anova.comparisons, points, strict=False), key=lambda entry: not entry[0].differs)
+    for pair, point in levels[:MOST_LINES]:
+        local = [other for other in anova.simple_comparisons if other.level == pair.level and other.differs]
+        unlike = [other for other in local if other.verdict is not pair.verdict and not findings.gate]
+        details = [compare(other, anova, findings.margin, brief=True) for other in unlike]
+        yield Point(point.text, _first(details), reasons=point.reasons if len(levels) == 1 else ())
+    if len(anova.comparisons) > MOST_LINES:
+        yield Point(f"Below: {count(len(anova.comparisons) - MOST_LINES, 'more level')}.")
+    if anova.comparisons:
+        yield Point(host_reversal(anova.effect(anova.comparisons[0].factor), anova, findings.margin), warning=True)
+
+
+def _effects_answer(findings: Findings, anova: Anova) -> Iterator[Block]:
+    if not (stated := stated_effects(anova)[:MOST_LINES]):
+        for point in islice(effect_points(findings, anova), MOST_LINES):
+            yield Point(point.text, _first(point.lines))
         return
-    for point in stated[:MOST_LINES]:
-        short = _in_short(point, anova)
-        yield Point(short.text, short.details, reasons=point.reasons) if len(stated) == 1 else short
-    if findings.baseline:
-        rest = f"Below: {count(len(anova.comparisons) - MOST_LINES, 'more level')}." if stated[MOST_LINES:] else ""
-    else:
-        named = {point.factor for point in stated[:MOST_LINES]}
-        rest = " ".join(_other_factors([effect for effect in anova.effects if effect.factor not in named]))
-    yield Point(rest)
-    if any(effect.standing is Standing.MEASURED for effect in anova.effects):
-        yield Point(NO_REPEATS)
-
-
-def _other_factors(effects: Sequence[Effect]) -> Iterator[str]:
-    """A sentence for each standing, with all the doubtful ones together."""
-    if real := [effect.factor for effect in effects if effect.is_real]:
-        yield f"Smaller effects come from {listing(real, 4)}."
-    if doubtful := [effect.factor for effect in effects if not effect.is_real and effect.standing not in UNFOUND]:
-        yield f"Still open: {listing(doubtful, 4)}."
-    for standing, words in UNFOUND.items():
-        if names := [effect.factor for effect in effects if effect.standing is standing]:
-            yield f"{words} {listing(names, 4, 'or')}."
+    for effect in stated:
+        point = short_point(findings, anova, effect)
+        is_alone = len(stated) == 1 and effect.standing is Standing.DIFFERS and not point.details
+        yield replace(point, reasons=reasons_for(findings, anova, effect.headline[0])) if is_alone else point
+    yield Point(" ".join(other_factors(anova, [effect for effect in anova.effects if effect not in stated])))
+    if any(effect.varies and not has_curve(anova, effect) for effect in stated):
+        yield Note("These are averages over the other factors. How they vary is below.")
 
 
 def _actions(findings: Findings) -> Iterator[Point]:

@@ -6,10 +6,11 @@ from doe.report.display import Analysis
 from doe.report.page import Page, Table
 from doe.report.sentences.phrases import level_name
 from doe.report.sentences.source import reading_notes
-from doe.report.units import IN_BYTES, count, listing, quantity
+from doe.report.units import IN_BYTES, count, listing, names_by_value, quantity
 from doe.tables.format import STARTED
 
 MOST_LEVELS_NAMED = 12
+MOST_COUNTERS_NAMED = 20
 
 
 def design(findings: Analysis) -> Page:
@@ -59,12 +60,10 @@ def _facts(findings: Analysis) -> Iterator[tuple[str, str]]:
     yield from ((name, machine.pop(name, "")) for name in ("processor", "caches", "system"))
     rest = (f"{name.removesuffix('_bytes').replace('_', ' ')}: {fact}" for name, fact in machine.items() if fact)
     yield "machine", "; ".join(rest)
-    yield from ((f"counted by {source}", names) for source, names in _by_value(meta.counters).items())
-    yield from (("not counted", f"{names}: {reason}") for reason, names in _by_value(meta.uncounted).items())
-
-
-def _by_value(counters: Mapping[str, str]) -> dict[str, str]:
-    return {value: listing((name for name in counters if counters[name] == value), 20) for value in counters.values()}
+    for source, names in names_by_value(meta.counters).items():
+        yield f"counted by {source}", listing(names, MOST_COUNTERS_NAMED)
+    for reason, names in names_by_value(meta.uncounted).items():
+        yield "not counted", f"{listing(names, MOST_COUNTERS_NAMED)}: {reason}"
 
 
 def _text(name: str, fact: object) -> str:

@@ -30,7 +30,7 @@ WHY = (
 
 def methods(findings: Findings) -> Page:
     """Only those that were used."""
-    points = [" ".join(_model(anova)) for anova in findings.responses]
+    points = [" ".join(_model(anova, findings.rows.read)) for anova in findings.responses]
     if findings.responses:
         corrections = []
         if any(anova.method != "lenth" for anova in findings.responses):
@@ -49,10 +49,11 @@ def methods(findings: Findings) -> Page:
     return Page([*map(Point, points), Note(f"Written by doe {__version__}.")])
 
 
-def _model(anova: Anova) -> Iterator[str]:
+def _model(anova: Anova, read: int) -> Iterator[str]:
     scale = "the natural logarithm of " if anova.transform == "log" else ""
     reach = f"interactions of up to {anova.order} factors" if anova.order > 1 else "main effects only"
-    yield f"Analysis of variance of {scale}{anova.column}, on {count(anova.runs, 'run')}, with {reach}."
+    runs = count(read, "run") if anova.runs == read else f"{anova.runs:,} of the {count(read, 'run')}"
+    yield f"Analysis of variance of {scale}{anova.column}, on {runs}, with {reach}."
     yield ERRORS.get(anova.method, "")
     if any(test.stratum == "host" for test in anova.terms):
         yield "Effects that vary between hosts are tested against that variation."

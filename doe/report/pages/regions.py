@@ -6,7 +6,7 @@ from doe.report.page import Page, Table
 from doe.report.pages.anova import anova_of
 from doe.report.pages.metrics import movers
 from doe.report.sentences.phrases import level_name, setting
-from doe.report.sentences.where import located_effects, place, share_text
+from doe.report.sentences.where import lacks_shares, located_effects, place, share_text, short_name
 from doe.report.units import IN_SECONDS, estimate, quantity
 
 MOST_ROWS = 20
@@ -39,6 +39,6 @@ def hotspots(findings: Findings, response: str | None = None) -> Page:
             effect += f", for {setting(found.within)}"
         for rank, spot in enumerate(found.functions[:MOST_FUNCTIONS]):
             extra = estimate(spot.extra_s, spot.low, spot.high, IN_SECONDS)
-            share = "" if spot.share is None else share_text(spot.share)
-            rows.append(["" if rank else effect, place(spot), extra, share, spot.caller or ""])
+            share = "" if spot.share is None or lacks_shares(found) else share_text(spot.share)
+            rows.append(["" if rank else effect, place(spot), extra, share, short_name(spot.caller or "")])
     return Page([Table(["effect", "function", "extra CPU time", "share", "called from"], rows, (0, 1, 4)).trimmed()])

@@ -1,6 +1,7 @@
 """An effect that depends on other factors is stated at their levels, since its average can mislead."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from doe.analysis.anova.effects.results import Comparison, Effect
 from doe.analysis.anova.results import Anova
@@ -23,8 +24,7 @@ def _dependence(effect: Effect, anova: Anova) -> str:
     if len(effect.headline) == len(effect.simple):
         if not effect.reverses:
             return f"The effect of {effect.factor} depends on {partners}:"
-        better = "is faster" if anova.measure.is_wall_time else "does better"
-        return f"Which {effect.factor} {better} depends on {partners}:"
+        return _which_is_better(effect, anova, partners)
     rises = [pair.difference > 0 for pair in effect.simple if pair.differs]
     tallies = zip((sum(rises), len(rises) - sum(rises)), directions(anova.measure), strict=True)
     (most, usual), (fewest, opposite) = sorted(tallies, reverse=True)
@@ -34,6 +34,29 @@ def _dependence(effect: Effect, anova: Anova) -> str:
         where += f", and {opposite} at {fewest:,}"
     lead = ". The extremes:" if len(rises) > len(effect.headline) else ":"
     return f"{claim(effect.simple[0], anova, lambda than: f'{usual} {than}')} {where}{lead}"
+
+
+def _which_is_better(effect: Effect, anova: Anova, depending_on: str) -> str:
+    better = "is faster" if anova.measure.is_wall_time else "does better"
+    return f"Which {effect.factor} {better} depends on {depending_on}:"
+
+
+def host_point(effect: Effect, anova: Anova, margin: float) -> Point:
+    """An effect that reverses between hosts, on the two that disagree most."""
+    ranked = sorted((pair for pair in effect.by_host if pair.differs), key=lambda pair: pair.size)
+    extremes = [
+        replace(pair.worse_first(), where={"host": "".join(pair.where.values())}) for pair in (ranked[-1], ranked[0])
+    ]
+    sentences = [compare(pair, anova, margin, brief=True) for pair in extremes]
+    return Point(_which_is_better(effect, anova, "the host"), sentences)
+
+
+def host_reversal(effect: Effect, anova: Anova, margin: float) -> str:
+    """The same in one passage, to stand beside an average. Empty if the effect does not reverse."""
+    if not effect.by_host:
+        return ""
+    point = host_point(effect, anova, margin)
+    return " ".join([point.text, *point.lines])
 
 
 def local_points(findings: Findings, anova: Anova, pairs: Iterable[Comparison]) -> Iterator[Point]:

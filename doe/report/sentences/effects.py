@@ -8,7 +8,7 @@ from doe.analysis.anova.effects.results import Comparison, Effect, Standing
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.report.page import Point
-from doe.report.sentences.dependence import dependence_point, varying_size
+from doe.report.sentences.dependence import dependence_point, host_point, host_reversal, varying_size
 from doe.report.sentences.growth import growth_sentences
 from doe.report.sentences.phrases import compare
 from doe.report.sentences.why import reasons_for
@@ -32,17 +32,20 @@ def effect_points(findings: Findings, anova: Anova) -> Iterator[Point]:
         effect for effect in anova.effects if not anova.comparisons or effect.factor != anova.comparisons[0].factor
     ]
     for rank, effect in enumerate(effect for effect in effects if effect.is_real):
-        point = _found(findings, anova, effect)
+        point = stated_point(findings, anova, effect)
         if rank >= MOST_EFFECTS_IN_FULL and effect.standing is Standing.DIFFERS:
             point = Point(point.text)
         details = [*point.details, *qualifications(anova, effect, dependence_stated=bool(point.details))]
+        if reversal := host_reversal(effect, anova, findings.margin):
+            details.insert(0, reversal)
         yield replace(point, details=details, factor=effect.factor)
     for standing in Standing:
         if alike := [effect for effect in effects if effect.standing is standing and not effect.is_real]:
             yield from _not_found(findings, anova, standing, alike)
 
 
-def _found(findings: Findings, anova: Anova, effect: Effect) -> Point:
+def stated_point(findings: Findings, anova: Anova, effect: Effect) -> Point:
+    """An effect that has a sentence of its own, with all its details."""
     sentences = [compare(pair, anova, findings.margin) for pair in effect.headline]
     match effect.standing:
         case Standing.DIFFERS:
@@ -53,6 +56,10 @@ def _found(findings: Findings, anova: Anova, effect: Effect) -> Point:
             return Point(sentences[0], details, reasons=reasons_for(findings, anova, effect.headline[0]))
         case Standing.DEPENDS:
             return dependence_point(findings, anova, effect)
+        case Standing.BY_HOST:
+            return host_point(effect, anova, findings.margin)
+        case Standing.MEASURED:
+            return Point(sentences[0], [*_other_levels(findings, anova, effect), *growth_sentences(effect, anova)])
         case _ if effect.partners:
             statement = f"{effect.factor} matters in combination with {listing(effect.partners)}."
             return Point(statement, [f"On average, {sentence}" for sentence in sentences])
@@ -74,14 +81,16 @@ def _not_found(findings: Findings, anova: Anova, standing: Standing, effects: Se
                 dict.fromkeys(term for one in effects for term in anova.term(one.factor).leaks_from), 2, "or"
             )
             yield Point(f"Not shown to matter: {names}. An interaction such as {sources} leaks as much into them here.")
+        case Standing.BY_HOST:
+            yield from (replace(stated_point(findings, anova, one), factor=one.factor) for one in effects)
         case Standing.MEASURED:
-            for effect in effects:
-                details = [*_other_levels(findings, anova, effect), *growth_sentences(effect, anova)]
-                yield Point(compare(effect.headline[0], anova, margin), details, factor=effect.factor)
+            yield from (replace(stated_point(findings, anova, one), factor=one.factor) for one in effects)
             yield Point(NO_REPEATS)
         case Standing.NOT_FOUND:
-            limits = _limits(effects, anova)
-            yield Point(f"No effect found for {names}. A difference of up to {limits} could have been missed.")
+            missed = limits(effects, anova)
+            varying = listing(effect.factor for effect in effects if effect.varies_by_host)
+            details = [f"The hosts disagree on the effect of {varying}."] if varying else []
+            yield Point(f"No effect found for {names}. A difference of up to {missed} could have been missed.", details)
         case _:
             yield Point(f"These runs cannot tell whether {names} matters.", seen)
 
@@ -119,13 +128,13 @@ def _close_to_best(others: Sequence[Comparison]) -> list[str]:
     return [pair.level for pair in reversed(others) if pair.is_measured and not pair.differs and not pair.is_bound]
 
 
-def _limits(effects: Sequence[Effect], anova: Anova) -> str:
-    """One for each of a few factors, else the largest."""
-    limits = {effect.factor: _could_miss(effect, anova) for effect in effects}
-    if len(limits) <= MOST_LIMITS and len(set(limits.values())) > 1:
-        return listing(f"{limit} for {factor}" for factor, limit in limits.items())
+def limits(effects: Sequence[Effect], anova: Anova) -> str:
+    """What could have been missed: a limit for each of a few factors, else the largest."""
+    each = {effect.factor: _could_miss(effect, anova) for effect in effects}
+    if len(each) <= MOST_LIMITS and len(set(each.values())) > 1:
+        return listing(f"{limit} for {factor}" for factor, limit in each.items())
     ratios = all(known(effect.could_miss) for effect in effects)
-    return limits[max(effects, key=lambda one: one.could_miss if ratios else one.could_miss_difference).factor]
+    return each[max(effects, key=lambda one: one.could_miss if ratios else one.could_miss_difference).factor]
 
 
 def _could_miss(effect: Effect, anova: Anova) -> str:

@@ -4,16 +4,53 @@ from collections.abc import Iterator
 
 from doe.analysis.anova.effects.results import Effect, Growth
 from doe.analysis.anova.results import Anova
+from doe.report.page import Point
 from doe.report.sentences.phrases import setting
-from doe.report.units import number, percent
+from doe.report.units import listing, number, percent
 
 MOST_SPEEDUPS = 6
+FEWEST_FOR_A_CURVE = 3
 
 
 def growth_sentences(effect: Effect, anova: Anova) -> Iterator[str]:
     for growth in effect.growth:
         text = _speedups(effect.factor, growth) if growth.speedups else _power(effect.factor, growth, anova)
-        yield f"For {setting(growth.where)}, {text}" if growth.where else text[0].upper() + text[1:]
+        yield _placed(growth, text)
+
+
+def has_curve(anova: Anova, effect: Effect) -> bool:
+    """Whether it is the effect of workers or of a size, with enough levels for a curve."""
+    return bool(effect.growth) and len(anova.levels.get(effect.factor, ())) >= FEWEST_FOR_A_CURVE
+
+
+def curve_point(effect: Effect, anova: Anova) -> Point | None:
+    """What a scaling curve says: the gain from the workers that pay, or the growth. None if no more workers pay."""
+    if all(growth.speedups and growth.stops_paying == growth.start for growth in effect.growth):
+        return None
+    sentences = [
+        _placed(
+            growth, _best_speedup(effect.factor, growth) if growth.speedups else _power(effect.factor, growth, anova)
+        )
+        for growth in effect.growth
+    ]
+    if len(sentences) == 1:
+        return Point(sentences[0])
+    return Point(
+        f"How {anova.column} scales with {effect.factor} depends on {listing(effect.growth[0].where)}:", sentences
+    )
+
+
+def _placed(growth: Growth, clause: str) -> str:
+    return f"For {setting(growth.where)}, {clause}" if growth.where else clause[0].upper() + clause[1:]
+
+
+def _best_speedup(factor: str, growth: Growth) -> str:
+    start, limit = setting({factor: growth.start}), growth.stops_paying or growth.end
+    if limit == growth.start:
+        return f"going beyond {start} does not pay."
+    best = next(one for one in growth.speedups if one.level == limit)
+    gain = f"going from {start} to {limit} makes it {number(best.speedup, 2)} times as fast"
+    return f"{gain} ({percent(best.efficiency)} of the ideal){'; more does not pay' if growth.stops_paying else ''}."
 
 
 def _power(factor: str, growth: Growth, anova: Anova) -> str:

@@ -86,7 +86,7 @@ def preparation_sentences(findings: Findings) -> Iterator[str]:
     if prepared.logged:
         yield f"{of_the_metrics(findings, len(prepared.logged))} went in as logarithms."
     if prepared.restating:
-        yield f"Left out because they only follow a response, or are parts of one: {listing(prepared.restating)}."
+        yield f"Left out as the times of regions, or for following a response: {listing(prepared.restating)}."
     if prepared.constant:
         yield f"Left out because they never vary: {listing(prepared.constant)}."
     if prepared.sporadic:

@@ -37,11 +37,12 @@ def _goal(step: NextStep) -> str:
     return {
         Action.FINISH: "finish the experiment",
         Action.REPLICATE: f"add runs to settle {subjects}" if subjects else "repeat the runs to measure the noise",
+        Action.ADD_HOSTS: f"run on more hosts to settle {subjects}",
         Action.USE_CPU_TIME: "judge by something steadier than the clock",
         Action.REFINE_CLOCK: "measure with a finer clock",
         Action.NARROW_RANGES: "try narrower ranges around the best setting",
         Action.SEPARATE_LEAKS: f"test {subjects} apart from the larger factors",
-        Action.BREAK_ALIASES: "run the settings that separate the effects which this design mixes",
+        Action.BREAK_ALIASES: "run more settings to separate effects that look alike",
         Action.FILL_GAPS: "run the missing combinations",
         Action.RAISE_TIMEOUT: "give the runs that timed out more time",
         Action.MEND_FAILURES: "mend the runs that failed",
@@ -57,6 +58,7 @@ def _step(findings: Findings, step: NextStep) -> str:
     return {
         Action.FINISH: f"Finish the {left}: the same doe run command resumes.",
         Action.REPLICATE: _replicate(findings, step),
+        Action.ADD_HOSTS: _more_hosts(step),
         Action.USE_CPU_TIME: sooner_sentence(findings, step, counters="`counters: [sim_instructions]` in the plan"),
         Action.REFINE_CLOCK: f"Record {step.response} with more digits, or make the runs longer.",
         Action.NARROW_RANGES: "Run a second surface, over narrower ranges around the best setting.",
@@ -105,6 +107,13 @@ def _replicate(findings: Findings, step: NextStep) -> str:
         f"To find an effect of {percent(step.detects)} from {listing(step.subjects, last='or')}, run {replicates} into "
         "a second table and judge that. Adding runs here and looking again would raise false alarms."
     )
+
+
+def _more_hosts(step: NextStep) -> str:
+    text = f"The effect of {listing(step.subjects)} differs between hosts, so more runs on these cannot settle it."
+    if not step.count or not known(step.detects):
+        return text
+    return f"{text} To find an average effect of {percent(step.detects)}, run on {count(step.count, 'host')} in all."
 
 
 def _was_run_from_a_plan(findings: Findings) -> bool:

@@ -68,7 +68,7 @@ def where_reason(findings: Findings, found: Hotspots, pair: Comparison) -> Reaso
     if not found.shown:
         clauses = _unshown(found, words) if found.functions and not pair.is_alike else []
     else:
-        clauses = _in_seconds(found, words) if _lacks_shares(found) else _in_shares(found, words)
+        clauses = _in_seconds(found, words) if lacks_shares(found) else _in_shares(found, words)
     if not clauses:
         return None
     label = f"Where {found.level} is worse" if found.shown and found.level != pair.level else "Where"
@@ -105,10 +105,10 @@ def place(spot: Hotspot) -> str:
     if spot.function is None:
         return f"unnamed code of {spot.module}"
     if not spot.file:
-        return f"{_short(spot.function)} ({spot.module})"
+        return f"{short_name(spot.function)} ({spot.module})"
     path = PurePath(spot.file)
     file = path.name if path.is_absolute() else "/".join(path.parts[-MOST_PATH_PARTS:])
-    return f"{_short(spot.function)} ({file}:{spot.line})" if spot.line else f"{_short(spot.function)} ({file})"
+    return f"{short_name(spot.function)} ({file}:{spot.line})" if spot.line else f"{short_name(spot.function)} ({file})"
 
 
 def share_text(share: float) -> str:
@@ -116,20 +116,20 @@ def share_text(share: float) -> str:
     return percent(math.floor(100 * share + 1e-9) / 100)
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     """A C++ template's name can fill a screen. Python's mark on a nested function tells the reader nothing."""
     name = name.replace(".<locals>.", ".")
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}"
 
 
 def _routine(routine: Routine) -> str:
-    return _short(routine.function) if routine.function else f"unnamed code of {routine.module}"
+    return short_name(routine.function) if routine.function else f"unnamed code of {routine.module}"
 
 
 def _in_full(spot: Hotspot, words: Words) -> str:
     text = words.owner + place(spot)
     if spot.caller:
-        text += f", called from {_short(spot.caller)}"
+        text += f", called from {short_name(spot.caller)}"
     if spot.routines:
         text += f", down in {listing(map(_routine, spot.routines[:MOST_ROUTINES]))}"
     return text
@@ -145,7 +145,8 @@ def _largest(spots: Sequence[Hotspot]) -> Sequence[Hotspot]:
     return [*spots[:1], *(spot for spot in spots[1:MOST_NAMED] if spot.extra_s >= LEAST_SHARE * total)]
 
 
-def _lacks_shares(found: Hotspots) -> bool:
+def lacks_shares(found: Hotspots) -> bool:
+    """Whether the functions are to be given in seconds, because shares of the effect are unknown or would mislead."""
     if not found.functions or _outside_share(found) >= 1 - LEAST_SHARE:
         return False
     return found.functions[0].share is None or bool(_large_savings(found))
