@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from .anova.columns import Columns
+from .anova.columns import ColumnFitter
 from .errors import AnalysisError
 from .failures import failing_levels, failing_settings
 from .findings import Findings, Rows
@@ -30,7 +30,7 @@ class Observations:
     """A table, or one group of it."""
 
     name: str
-    """For an error's message."""
+    """What an error's message calls it."""
     frame: pd.DataFrame
     structure: Structure
     rows_read: int
@@ -41,8 +41,9 @@ class Observations:
 
 def examine(groups: Mapping[str, Observations], options: Options) -> Findings:
     """The findings of the one group "", or of several with the gate over them all."""
-    responses = next(iter(groups.values())).structure.responses
-    margin = min(options.margin, options.margin if options.fail_if_worse is None else options.fail_if_worse)
+    responses, is_whole_table = next(iter(groups.values())).structure.responses, "" in groups
+    # Levels that would fail the gate are never called equivalent.
+    margin = options.margin if options.fail_if_worse is None else min(options.margin, options.fail_if_worse)
     options = replace(options, families=len(groups) * max(len(responses), 1), margin=margin)
     found: dict[str, Findings] = {}
     fitted: dict[str, Fitted] = {}
@@ -53,11 +54,13 @@ def examine(groups: Mapping[str, Observations], options: Options) -> Findings:
                 found[name], fitted[name] = _examine_group(group, options)
         gate = judge(fitted, options, provisional=any(group.provisional for group in groups.values()))
         for name, group in groups.items():
-            own = replace(found[name], gate=of_group(gate, name, responses) if gate and name else gate)
+            own = replace(found[name], gate=of_group(gate, name, responses) if gate and not is_whole_table else gate)
             steps = [*table_steps(own, group.planned_runs)]
             steps += [step for pair in fitted[name].responses.values() for step in response_steps(own, *pair)]
             found[name] = replace(own, next_steps=tuple(steps))
-    return found[""] if "" in found else replace(_gathered(found), gate=gate)
+    if is_whole_table:
+        return found[""]
+    return replace(_gathered(found), gate=gate)
 
 
 @contextmanager
@@ -71,7 +74,7 @@ def _named(name: str) -> Iterator[None]:
 def _examine_group(group: Observations, options: Options) -> tuple[Findings, Fitted]:
     runs, structure = Runs.of(group.frame, group.structure), group.structure
     failing = failing_levels(runs)
-    columns = Columns(runs, options, selective=any(level.failed for level in failing))
+    columns = ColumnFitter(runs, options, selective=any(level.failed for level in failing))
     responses = columns.responses()
     anova = {name: table for name, (table, _) in responses.items()} | columns.metrics()
     study = study_metrics(runs, transform=options.transform, keep=options.keep, resample=options.resample)

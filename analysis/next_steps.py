@@ -12,7 +12,7 @@ from .anova.response_model import ResponseModel
 from .anova.results import Anova
 from .findings import Action, Findings, NextStep
 from .gate.results import Ground, Outcome
-from .linear.arrays import renumber
+from .linear.arrays import Ints, renumber
 from .linear.coding import Coding
 from .linear.layout import Layout
 from .linear.model import Model
@@ -22,8 +22,11 @@ from .power import Power
 MOST_GROWTH = 10
 """No advice multiplies the experiment by more."""
 REPEATS_TO_START = 3
+"""A plan's default."""
 MOST_TUNING_SUBJECTS = 5
+"""A full factorial of so many factors at two levels has 32 settings."""
 FAR_STEADIER = 2
+"""Half the noise decides in a quarter of the runs."""
 
 
 def table_steps(findings: Findings, planned_runs: int | None) -> Iterator[NextStep]:
@@ -116,16 +119,21 @@ def _replicates(findings: Findings, table: Anova, model: ResponseModel) -> Itera
 
 
 def _power(model: ResponseModel, variances: Sequence[float]) -> Power:
-    """Of one more replicate like the fullest block or, without blocks, of each setting once."""
+    """The power that `doe plan` would give for replicates of these settings, so with its terms and not the fit's."""
     layout = model.sample.layout
-    if len(layout.block_sizes) > 1:
-        rows = np.flatnonzero(layout.block == layout.block_sizes.argmax())
-    if len(layout.block_sizes) == 1 or len(set(layout.setting[rows])) < len(layout.settings):
-        rows = np.unique(layout.setting, return_index=True)[1]
+    rows = _one_replicate(layout)
     plots = [renumber(plot[rows]) for plot in model.sample.plots]
     if any(plot.max() + 1 in (1, len(rows)) for plot in plots):
         plots, variances = [], [sum(variances)]
     return Power(build_model(model.coding, Layout(layout.settings[layout.setting[rows]])), plots, variances)
+
+
+def _one_replicate(layout: Layout) -> Ints:
+    """The runs of the fullest block, if there are blocks and it has every setting; else one run of each setting."""
+    fullest = np.flatnonzero(layout.block == layout.block_sizes.argmax())
+    if len(layout.block_sizes) > 1 and len(set(layout.setting[fullest])) == len(layout.settings):
+        return fullest
+    return np.unique(layout.setting, return_index=True)[1]
 
 
 def _power_of_one_setting(factor: str, variance: float) -> Power:

@@ -13,8 +13,10 @@ SLACK = 0.05
 """Printed timers are rounded and miss the time between them, so they add up only to within this share."""
 MOST_RUNS = 0.75
 """The share of the runs in which they must. A disturbed run may lose its time between the timers."""
-LEAST_RUNS = 4
+FEWEST_RUNS_FOR_A_SUM = 4
+"""In fewer, some columns add up by chance."""
 MOST_CANDIDATES = 200
+"""The search for a sum takes time that grows as the square of this."""
 
 
 def parts_of(runs: Runs, response: str) -> dict[str, Floats]:
@@ -35,7 +37,7 @@ def parts_of(runs: Runs, response: str) -> dict[str, Floats]:
     regions = {name: values for name, values in candidates.items() if runs.structure.measure(name).region}
     if whole.region or (whole.kind is Kind.CLOCK and not runs.structure.is_elapsed(response)):
         regions = {}  # Only their sum can show that regions lie within another, or within a time that was printed.
-    if regions or not 2 <= len(candidates) <= MOST_CANDIDATES or len(total) < LEAST_RUNS:
+    if regions or not 2 <= len(candidates) <= MOST_CANDIDATES or len(total) < FEWEST_RUNS_FOR_A_SUM:
         return regions
     summands = _summands(np.array([values[rows] for values in candidates.values()]), total)
     return {name: values for at, (name, values) in enumerate(candidates.items()) if at in summands}

@@ -63,14 +63,14 @@ class Runs:
 
     @cached_property
     def blocks(self) -> Ints:
-        """Within hosts, so that a difference between machines never passes for an effect."""
+        """Each run's block. Blocks lie within hosts, so that unlike machines never pass for an effect."""
         if self.structure.is_tuning:  # A search's blocks are bookkeeping, and would absorb what it found.
             return self.numbered()
         return self.numbered(self.structure.block, self.host_column)
 
     @cached_property
     def plots(self) -> tuple[Ints, ...]:
-        """Outermost first."""
+        """For each stratum of a split plot, outermost first, each run's plot."""
         nesting, plots = [self.structure.block, self.host_column], []
         for columns in () if self.structure.is_tuning else self.structure.plots:
             nesting += columns
@@ -79,7 +79,7 @@ class Runs:
 
     @cached_property
     def host_column(self) -> str | None:
-        """None where machines are what a factor compares, or are plots: blocking on them would swallow that."""
+        """The column of hosts, unless they are what a factor compares, or are plots: blocks would swallow that."""
         host = self.structure.host
         if host is None or any(host in plot for plot in self.structure.plots):
             return None
@@ -110,10 +110,14 @@ class Runs:
         return number_rows(np.array(codes, np.intp).reshape(len(codes), len(self.frame)).T)[0]
 
     def values(self, column: str) -> Floats:
-        """A view, which is not to be changed."""
+        """A column's numbers, as a view which is not to be changed."""
         if column not in self._columns:
             self._columns[column] = self.frame[column].to_numpy(float)
         return self._columns[column]
+
+    def seconds(self, column: str) -> Floats:
+        """A column of times in seconds; NaN throughout if its unit is not known."""
+        return self.values(column) * (self.structure.measure(column).seconds or np.nan)
 
     @cached_property
     def _columns(self) -> dict[str, Floats]:

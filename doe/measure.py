@@ -54,6 +54,10 @@ class Kind(StrEnum):
 
 WALL_TIMES = frozenset({Kind.ELAPSED, Kind.CLOCK})
 TIMES = WALL_TIMES | {Kind.CPU_TIME, Kind.USER_TIME, Kind.SYSTEM_TIME, Kind.QUEUED}
+TIMED = TIMES | {Kind.CYCLES, Kind.SPEED}
+"""The kinds that follow from how long something took."""
+COSTS = TIMED | {Kind.ENERGY}
+"""The kinds that the program's work, and the machine's events, are a cause of."""
 COUNTS = frozenset({Kind.CYCLES, Kind.INSTRUCTIONS, Kind.HARDWARE, Kind.FAULT, Kind.PREEMPTION, Kind.WAIT})
 
 

@@ -29,6 +29,9 @@ from .results import Anova
 from .table import tabulate
 
 VALUES_AT_ONCE = 4_000_000
+"""Runs times columns in one batch: 32 MB, of which a fit holds a few copies."""
+ULPS_OF_ROUNDING = 4
+"""A column whose values differ by no more units in the last place is constant."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ class _Pattern:
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class ColumnFitter:
+    """Prepares the columns of some runs, and fits each to the model that it demands."""
+
     runs: Runs
     options: Options
     selective: bool
@@ -76,7 +81,7 @@ class Columns:
         for name in names:
             chosen, measure = self.runs.comparable(name), self.runs.structure.measure(name)
             values = self.runs.values(name)[chosen]
-            if len(values) and np.ptp(values) > 4 * np.spacing(np.abs(values).max()):
+            if len(values) and np.ptp(values) > ULPS_OF_ROUNDING * np.spacing(np.abs(values).max()):
                 pattern = _Pattern(chosen.tobytes(), self._telling(name).tobytes(), measure.exact)
                 scale = choose_scale(name, measure, values, self.options.transform, response=response)
                 together.setdefault(pattern, {})[name] = scale
@@ -129,10 +134,10 @@ class Columns:
                     errors, column, margins, scales[name], readings[name], stray[:, at], self.options, refit
                 )
                 (table,) = judge([table], holm, self.options)
+                if not self.options.classic:
+                    table = with_likely_aliases(without_leaks(table, errors.fit), errors.fit)
                 table = replace(
-                    table
-                    if self.options.classic
-                    else with_likely_aliases(without_leaks(table, errors.fit), errors.fit),
+                    table,
                     strays=_strays(sample, recorded[name], stray[:, at]),
                     zeros=int((recorded[name] == 0).sum()) if scales[name].logged else 0,
                     queueing=unqueued[name][1],

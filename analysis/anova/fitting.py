@@ -22,6 +22,7 @@ from .fit import Fit
 DEMAND = 0.005
 """The p at which the data demand a higher order. It is small because each false demand may add a false alarm."""
 MOST_COLUMNS_UNASKED = 600
+"""The order is not raised past so many coefficients, whose factorisation takes about a tenth of a second."""
 
 
 class Fitter:
@@ -80,7 +81,7 @@ class Fitter:
             yield self.errors(fit.batch.take(~misses), fit.model)
 
     def _demands(self, errors: ErrorModel, raised: int) -> Bools:
-        """By lack of fit where that can be tested, and else by trying the next order."""
+        """The columns that need a higher order: by lack of fit where that can be tested, else by trying it."""
         fit = errors.fit
         nothing = np.zeros(len(fit.batch.names), bool)
         if self._fixed or not fit.misfit_df:

@@ -21,8 +21,10 @@ SLIGHT = 0.05
 LIKE_THE_MISFIT = 4
 """A mean square within this factor of the lack of fit's may come from the same source."""
 WHOLLY = 0.99
-MOST_NAMED = 3
+"""An interaction that lands in an effect by this share is its alias."""
+MOST_SOURCES_NAMED = 3
 MOST_PARENTS = 10
+"""Aliases of three factors are sought around so many of the largest pairs."""
 
 
 def without_leaks(table: Anova, fit: Fit) -> Anova:
@@ -46,10 +48,12 @@ def without_leaks(table: Anova, fit: Fit) -> Anova:
         among_real = [pair for pair in sources if set(pair) <= set(established)]
         most = sum(sources[pair] * max(established[name] for name in pair) for pair in among_real)
         is_like_misfit = misfit is not None and test.ss / test.df < LIKE_THE_MISFIT * misfit.ss / misfit.df
-        if np.sqrt(test.ss) * (1 - 2 / np.sqrt(test.F)) <= most * (1 + SLIGHT) and among_real:
-            leaked[test.term] = tuple(map(term_name, among_real[:MOST_NAMED]))
+        at_least = np.sqrt(test.ss) * (1 - 2 / np.sqrt(test.F))  # The effect less two standard errors.
+        if among_real and at_least <= most * (1 + SLIGHT):
+            leaked[test.term] = tuple(map(term_name, among_real[:MOST_SOURCES_NAMED]))
         elif is_like_misfit and sources:
-            leaked[test.term] = tuple(map(term_name, sorted(sources, key=lambda pair: -sources[pair])[:MOST_NAMED]))
+            largest = sorted(sources, key=lambda pair: -sources[pair])
+            leaked[test.term] = tuple(map(term_name, largest[:MOST_SOURCES_NAMED]))
         else:
             established[test.factors[0]] = float(np.sqrt(test.ss))
     terms = (replace(t, significant=False, leaks_from=leaked[t.term]) if t.term in leaked else t for t in table.terms)

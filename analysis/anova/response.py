@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .cleaning.conditions import disparities, erratic_levels
-from .effects.best import advise, find_best
+from .effects.advice import advise
+from .effects.best import find_best
 from .effects.comparisons import Comparer
 from .effects.dependence import MOST_SETS_TRIED, partner_sets
 from .effects.factors import describe_effect
@@ -15,7 +16,7 @@ from .effects.growth import find_growth
 from .effects.letters import letter_groups
 from .effects.predicted_best import predict_best
 from .effects.results import Best, Comparison, Effect, Interaction, Limit, Mean, Optimum, Standing
-from .effects.surface import Landscape
+from .effects.surface import ResponseSurface
 from .response_model import ResponseModel
 from .results import Anova, TermTest
 from .table import level_means
@@ -26,8 +27,8 @@ MOST_INTERACTIONS = 6
 def describe_response(table: Anova, model: ResponseModel) -> Anova:
     effects = sorted((_effect(model, factor, table.terms) for factor in table.levels), key=lambda one: -one.share)
     best = find_best(model, effects)
-    landscape = Landscape(model)
-    optimum = landscape.optimum(best) if landscape.factors else _best_of_fraction(model, table.terms, best)
+    surface = ResponseSurface(model)
+    optimum = surface.optimum(best) if surface.factors else _best_of_fraction(model, table.terms, best)
     observed, residuals = model.errors.fit.batch.values[:, model.column], model.errors.fit.residuals[:, model.column]
     table = replace(
         table,
@@ -36,7 +37,7 @@ def describe_response(table: Anova, model: ResponseModel) -> Anova:
         best=best,
         advice=advise(model, effects, table.terms),
         confounded=model.sample.confounded,
-        surfaces=landscape.surfaces([effect.factor for effect in effects]),
+        surfaces=surface.surfaces([effect.factor for effect in effects]),
         optimum=None if model.options.require else optimum,
         required=tuple(one.text for one in model.options.require) if model.unmet.any() else (),
         fit=pd.DataFrame(

@@ -16,7 +16,7 @@ from .results import Anova, Remainder, TermTest
 
 
 def tabulate(errors: ErrorModel, margins: Margins, scales: Sequence[Scale], alpha: float) -> list[Anova]:
-    """Only Lenth's verdicts are filled in: the others depend on which tests are judged together."""
+    """Each column's table. Only Lenth's verdicts are filled in: the others depend on what is judged together."""
     fit, batch, layout = errors.fit, errors.fit.batch, errors.fit.layout
     by_term = [_test_term(errors, margins, term, scales, alpha) for term in fit.model.terms]
     levels = {name: level_means(errors, name, margins.own(name), scales, alpha) for name in fit.model.coding.factors}
@@ -78,7 +78,7 @@ def level_means(
 
 
 def _outside_own_runs(fit: Fit, means: MarginalMeans, values: Floats, columns: slice) -> Bools:
-    """For each level and column. With balance a level's mean is that of its runs, so it cannot be."""
+    """For each level and column, whether its mean lies outside its own runs. With balance none can."""
     outside = np.zeros(values.shape, bool)
     if fit.model.orthogonal and not np.ptp(fit.layout.incidence):
         return outside
@@ -100,7 +100,7 @@ def _with_unmeasured(errors: ErrorModel, factor: str, means: tuple[Mean, ...]) -
 def _test_term(
     errors: ErrorModel, margins: Margins, term: Term, scales: Sequence[Scale], alpha: float
 ) -> list[TermTest]:
-    """For each column."""
+    """A term's test in each column."""
     fit = errors.fit
     hypothesis, ss = fit.hypotheses[term], fit.ss[term]
     name, df, aliases = term_name(term), hypothesis.shape[1], tuple(map(term_name, fit.model.aliases.get(term, ())))
@@ -150,7 +150,7 @@ def _effects(errors: ErrorModel, margins: Margins, term: Term, alpha: float) -> 
 
 
 def _variation(errors: ErrorModel, column: int, terms: Sequence[TermTest]) -> dict[str, float]:
-    """Without balance the terms' sums of squares do not add up, so they divide what the model explains."""
+    """`Anova.variation`. Without balance the sums of squares do not add up, so they divide what is explained."""
     batch, groups = errors.fit.batch, errors.fit.sample.runs.structure.groups
     parts = dict.fromkeys(["code", "environment", "code:environment", "other factors"], 0.0)
     for test in terms:

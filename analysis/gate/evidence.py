@@ -21,6 +21,7 @@ from ..structure import INACTIVE
 from .results import Ground, Objection
 
 WHOLE_DESIGNS = (None, "full")
+"""The designs that run every setting. A table that names none is taken to."""
 GROUNDS = {
     Limit.TIMEOUTS: Ground.BOUND,
     Limit.FAILURES: Ground.BOUND,
@@ -41,7 +42,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class GatedLevel:
     """One level against the baseline, on one response."""
 
     runs: Runs
@@ -128,16 +129,14 @@ class Contender:
         never_finished = occurs(ours & self.runs.timed_out) & ~has_own
         # In a fraction the baseline was not run at that setting, and may well have worked there.
         base_works = has_base | (~occurs(theirs) & (not self._is_paired))
-        expected = (occurs(ours), occurs(theirs)) if not self._is_paired else (np.ones_like(has_own),) * 2
         grounds = {
             Ground.FAILED: (occurs(ours & self.runs.failed) | never_finished) & base_works,
-            Ground.MISSING: expected[0] & ~has_own,
-            Ground.NO_BASELINE: expected[1] & ~has_base,
+            Ground.MISSING: (self._is_paired | occurs(ours)) & ~has_own,
+            Ground.NO_BASELINE: (self._is_paired | occurs(theirs)) & ~has_base,
         }
         rows = np.flatnonzero(ours | theirs)[first]
         for at in np.flatnonzero(np.any(list(grounds.values()), axis=0)):
-            setting = self.runs.coding.decode(self._rest[rows[at]])
-            where = {name: level for name, level in setting.items() if level != INACTIVE}
+            where = self.runs.coding.active(self._rest[rows[at]])
             yield Objection(next(ground for ground in grounds if grounds[ground][at]), self.response, self.level, where)
 
     @cached_property

@@ -15,7 +15,7 @@ from ..anova.results import Anova
 from ..errors import AnalysisError
 from ..options import Options
 from ..runs import Runs
-from .evidence import Contender, Evidence
+from .evidence import Evidence, GatedLevel
 from .results import Gate, Ground, Objection, Outcome
 
 
@@ -67,7 +67,7 @@ def of_group(gate: Gate, name: str, responses: Sequence[str]) -> Gate:
 
 
 def _levels(runs: Runs, factor: str) -> Sequence[str]:
-    """In a group that has only one level, the column is no factor."""
+    """A group's levels. Where it has only one, the column is no factor."""
     return runs.structure.levels.get(factor) or runs.frame[factor].unique().tolist()
 
 
@@ -75,7 +75,7 @@ def _evidence(group: Fitted, response: str, factor: str, base: str, level: str, 
     present = _levels(group.runs, factor)
     if level not in present or base not in present:
         return Evidence([Objection(Ground.MISSING if level not in present else Ground.NO_BASELINE, response, level)])
-    return Contender(group.runs, response, group.responses.get(response), factor, base, level, margin).evidence()
+    return GatedLevel(group.runs, response, group.responses.get(response), factor, base, level, margin).evidence()
 
 
 def _ranked(objections: Sequence[Objection], groups: Mapping[str, Fitted]) -> list[Objection]:
@@ -93,6 +93,6 @@ def _ranked(objections: Sequence[Objection], groups: Mapping[str, Fitted]) -> li
 
 
 def _outcomes(objections: Sequence[Objection], group: str, response: str, levels: Sequence[str]) -> dict[str, Outcome]:
-    """From objections that are ranked."""
+    """Each level's gravest outcome, from objections that are ranked."""
     own = [one for one in objections if (one.group, one.response) == (group, response)]
     return {level: next((one.ground.outcome for one in own if one.level == level), Outcome.PASS) for level in levels}

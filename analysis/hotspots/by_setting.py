@@ -13,6 +13,7 @@ from ..runs import Runs
 from .functions import FunctionTimes
 
 MOST_NAMED = 9
+"""A stacked bar of more cannot be read."""
 OTHER_FUNCTIONS, KERNEL, REST = REMAINDERS = "(other functions)", "(in the kernel)", "(the rest)"
 
 
@@ -24,7 +25,7 @@ def function_means(runs: Runs, times: FunctionTimes) -> pd.DataFrame:
         columns[name] = columns.get(name, 0) + times.seconds[:, function]
     columns[OTHER_FUNCTIONS] = times.seconds[:, min(MOST_NAMED, times.count) :].sum(axis=1)
     if system := runs.structure.find(Kind.SYSTEM_TIME):
-        columns[KERNEL] = np.nan_to_num(runs.values(system) * (runs.structure.measure(system).seconds or np.nan))
+        columns[KERNEL] = np.nan_to_num(runs.seconds(system))
     return _means(runs, runs.completed & times.sampled, columns)
 
 

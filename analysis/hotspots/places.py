@@ -17,9 +17,10 @@ from .functions import FunctionTimes
 from .profile import NO_CALLER, Frame
 from .results import Routine
 
-LEAST_CALLER_SHARE = 0.5
-LEAST_ROUTINE_SHARE = 0.15
+LEAST_CALLER_SHARE, LEAST_ROUTINE_SHARE = 0.5, 0.15
+"""Of a function's extra time: what a caller, and a native routine, must hold to be named."""
 LEAST_COUNT_RISE = 1.1
+"""A function's count that rose by less is not worth a word."""
 MOST_DOUBTFUL = 0.1
 """A count is given only if what may be missing from it is at most this share."""
 MOST_LINES_ALIGNED = 30

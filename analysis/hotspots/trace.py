@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from doe.measure import SERVICE, TIMES, Kind
+from doe.measure import COSTS, SERVICE, Kind
 
 from ..anova.effects.comparisons import Comparer
 from ..anova.effects.results import Comparison, Standing
@@ -17,13 +17,11 @@ from ..metrics.why.explain import stated_pairs
 from ..metrics.why.settings import MOST_WEIGHT_UNMEASURED
 from .changes import FunctionChanges, find_changes
 from .functions import FunctionTimes
-from .outside import Outside
 from .places import Places
 from .repeats import Repeats
 from .results import Hotspot, Hotspots
+from .unsampled import UnsampledTime
 
-TRACED = TIMES | {Kind.CYCLES, Kind.SPEED, Kind.ENERGY}
-"""The responses that a function's time is a cause of."""
 MOST_FUNCTIONS = 20
 MOST_UNSHOWN_PAIRS = 6
 """Those of four levels. With more, only the two that measured farthest apart are traced."""
@@ -35,9 +33,9 @@ MORE_CPU_TIME = 1.25
 
 def trace(table: Anova, model: ResponseModel, times: FunctionTimes) -> list[Hotspots]:
     """An entry for each comparison that states an effect, and for those that the response left undecided."""
-    if model.scale.measure.kind not in TRACED or model.sample.runs.structure.is_tuning or not times.sampled.any():
-        return []
     structure = model.sample.runs.structure
+    if model.scale.measure.kind not in COSTS or structure.is_tuning or not times.sampled.any():
+        return []
     if structure.has_service and structure.explaining_region(table.column) != SERVICE:
         return []  # The samples are the server's, and the response is the client's own.
     tracer, options = Tracer(table.column, model, times), model.options
@@ -92,7 +90,7 @@ class Tracer:
             machine_ratio=changes.machine,
             run_weights=run_weights,
         )
-        return self._with_shares(entry, changes, Outside(self.response, self.model, repeats, weights, alpha))
+        return self._with_shares(entry, changes, UnsampledTime(self.response, self.model, repeats, weights, alpha))
 
     def _hotspots(self, changes: FunctionChanges, places: Places, sign: int) -> Iterator[Hotspot]:
         """The functions whose change has this sign, largest first."""
@@ -114,15 +112,15 @@ class Tracer:
                 counts=places.costly_counts(function, extra, structure),
             )
 
-    def _with_shares(self, entry: Hotspots, changes: FunctionChanges, outside: Outside) -> Hotspots:
+    def _with_shares(self, entry: Hotspots, changes: FunctionChanges, unsampled: UnsampledTime) -> Hotspots:
         """Shares are of the response's extra time, or of all that was found if that is more, so they never pass 1."""
-        before, after = outside.response_seconds()
+        before, after = unsampled.response_seconds()
         drift = min(after, changes.totals[1]) * (1 - 1 / changes.machine)
         if not entry.shown or not (effect := after - before - drift) > 0:
             return entry
-        kernel, waiting = outside.kernel_seconds(), outside.waiting_seconds()
+        kernel, waiting = unsampled.kernel_seconds(), unsampled.waiting_seconds()
         in_cpu = changes.totals[1] / changes.machine - changes.totals[0] + kernel
-        of_cpu_time = bool(in_cpu > MORE_CPU_TIME * effect and outside.is_parallel())
+        of_cpu_time = bool(in_cpu > MORE_CPU_TIME * effect and unsampled.is_parallel())
         whole = max(in_cpu if of_cpu_time else effect, changes.extra[changes.extra > 0].sum() + kernel + waiting)
         return replace(
             entry,
@@ -146,10 +144,10 @@ class Tracer:
         """The runs whose time in every function is as good as none, whether or not they were sampled."""
         runs = self.model.sample.runs
         column = runs.structure.find(Kind.USER_TIME, runs.structure.explaining_region(self.response))
-        if not (column := column or runs.structure.find(Kind.USER_TIME)):
+        column = column or runs.structure.find(Kind.USER_TIME)
+        if not column:
             return np.zeros_like(self.times.sampled)
-        seconds = runs.values(column) * (runs.structure.measure(column).seconds or np.nan)
-        return np.asarray(seconds < FEWEST_SAMPLES * self.times.period.max())
+        return np.asarray(runs.seconds(column) < FEWEST_SAMPLES * self.times.period.max())
 
     @cached_property
     def _seconds(self) -> Floats:
@@ -158,7 +156,7 @@ class Tracer:
 
     @cached_property
     def _period(self) -> Floats:
-        """For each repeat. A sample is worth less in a mean of several runs."""
+        """The time that one sample stands for in each repeat, which is less in a mean of several runs."""
         assert self._repeats
         return self._repeats.values(self.times.period[:, None])[:, 0] / np.bincount(self._repeats.repeat)
 

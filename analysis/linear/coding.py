@@ -36,7 +36,7 @@ class Coding:
         return tuple(self.levels)
 
     def encode(self, settings: Iterable[Mapping[str, str]]) -> Ints:
-        """A label that is no level, such as "(inactive)", becomes `AVERAGED`."""
+        """A row of codes for each setting. A label that is no level, such as "(inactive)", becomes `AVERAGED`."""
         codes = {name: {label: code for code, label in enumerate(labels)} for name, labels in self.levels.items()}
         rows = [[codes[name].get(setting[name], AVERAGED) for name in codes] for setting in settings]
         return np.array(rows, np.intp).reshape(len(rows), len(codes))
@@ -46,6 +46,10 @@ class Coding:
             name: INACTIVE if code == AVERAGED else labels[code]
             for (name, labels), code in zip(self.levels.items(), codes, strict=True)
         }
+
+    def active(self, codes: Ints) -> dict[str, str]:
+        """A setting's levels, without the factors that are inactive or averaged over."""
+        return {name: level for name, level in self.decode(codes).items() if level != INACTIVE}
 
     def code(self, factor: str, values: Floats | float) -> Floats:
         """A continuous factor's values on its scale of -1 to 1."""
@@ -58,7 +62,7 @@ class Coding:
         return np.asarray(np.exp(values) if logged else values)
 
     def width(self, term: Term) -> int:
-        """Its number of columns."""
+        """A term's number of columns."""
         return prod(self._tables[factor].shape[1] for factor in term)
 
     def matrix(self, codes: Ints, terms: Sequence[Term]) -> Floats:

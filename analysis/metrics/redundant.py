@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from doe.measure import COUNTS, TIMES, Kind
+from doe.measure import COUNTS, TIMED, TIMES, Kind
 
 from ..linear.arrays import Bools, Floats, Ints, known_mean_by
 from ..runs import Runs
 from ..structure import Structure
 
 SAMPLE_RUNS = 1000
+"""So many give a correlation to within about 0.03."""
 LEAST_REPEATS = 8
+"""With fewer, two columns' noise may agree by chance."""
 LEAST_CORRELATION = 0.7
 """A clock that shares less than half its variance with the response says something else."""
 LEFT_OF_NOISE = 0.2
+"""A column that leaves this share of the response's noise, a correlation of 0.98, comes from the same reading."""
 LEFT_OF_ALL = 1e-3
-TIMED = TIMES | {Kind.CYCLES, Kind.SPEED}
+"""One that leaves this share of all its variation is the response in another unit, rounded."""
 
 
 def restating(runs: Runs, response: str) -> tuple[str, ...]:

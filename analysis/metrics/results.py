@@ -182,9 +182,9 @@ class Explanation:
     ratio: float
     """The response at the level, over the reference: that of the comparison which is explained."""
     identity: tuple[Part, ...] = ()
-    """Exact. Empty when the response is not a time that can be taken apart."""
+    """The terms whose product is exactly `ratio`. Empty when the response is no time that can be taken apart."""
     suspects: tuple[Suspect, ...] = ()
-    """Best first. Empty when no measured count fits."""
+    """The counts that fit the time, best first."""
     regions: Mapping[str, float] = field(default_factory=dict)
     """Where the time goes, most first: each region's or timer's share of the difference. Nested regions overlap."""
     gains: tuple[str, ...] = ()

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from doe.analysis.hotspots.functions import FunctionTimes
-from doe.analysis.hotspots.outside import MOST_CPU_SHARE
 from doe.analysis.hotspots.places import Places
 from doe.analysis.hotspots.profile import Profile
 from doe.analysis.hotspots.results import Hotspot
+from doe.analysis.hotspots.unsampled import MOST_CPU_SHARE
 from doe.analysis.linear.arrays import Bools, Floats, Ints
 from doe.analysis.runs import Runs
 from doe.measure import Kind

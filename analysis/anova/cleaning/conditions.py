@@ -15,8 +15,11 @@ from .results import Disparity, Erratic
 from .sample import Sample
 
 MUCH_WIDER = 3
+"""A level with so many times the others' spread needs nine times their runs, which is worth a word."""
 FEWEST_REPEATS = 4
+"""On each side. Fewer deviations cannot show a spread at any useful level."""
 GREATLY = 1.25
+"""The least ratio between tables, hosts or blocks that is stated. One machine's speed moves by 20% in minutes."""
 
 
 def erratic_levels(sample: Sample, logs: Floats) -> Iterator[Erratic]:

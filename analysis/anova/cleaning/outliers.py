@@ -20,7 +20,7 @@ SUSPECT = 5
 """Enough, in a table that is known to hold stray runs."""
 PULLED_TO = 2
 """The edge of ordinary noise, so that a run that was pulled in is still its setting's slowest."""
-NOISIER = 3
+OWN_SPREAD = 3
 """A level with so many times the usual spread is judged by its own."""
 LARGEST_SHARE = 0.2
 """Beyond this, slow runs widen the robust spread that is to find them, and only some are found."""
@@ -100,11 +100,11 @@ def _spreads(sizes: Floats, usual: Floats, levels: Ints) -> tuple[Floats, Floats
     spread, proven = usual, usual
     for codes in levels:
         own = _medians(sizes, codes)
-        is_noisier = own > NOISIER * usual
+        is_noisier = own > OWN_SPREAD * usual
         if is_noisier.any():
             by_quartile = _medians(np.where(sizes <= own, sizes, np.nan), codes) * MEDIAN_DEVIATION / ndtri(0.625)
             spread = np.where(is_noisier, np.fmax(spread, own), spread)
-            proven = np.where(is_noisier & (NOISIER * by_quartile > own), np.fmax(proven, own), proven)
+            proven = np.where(is_noisier & (OWN_SPREAD * by_quartile > own), np.fmax(proven, own), proven)
     return spread, proven
 
 

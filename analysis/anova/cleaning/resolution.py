@@ -9,6 +9,7 @@ from doe.measure import TIMES, Kind, Measure
 from ...linear.arrays import Bools, Floats, Ints, mean_by, median_by
 
 MOST_DECIMALS = 9
+"""Nanoseconds, written as seconds."""
 NEAR_ZERO = 3
 """In steps. A 0 among readings this small is the instrument's rounding; among larger ones it is a stray run."""
 

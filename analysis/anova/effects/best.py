@@ -1,24 +1,16 @@
-"""The best setting that was measured, and the advice: the best choice for each size or environment."""
+"""The best setting that was measured."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ...linear.arrays import Bools, Floats, Ints, number_rows
-from ...linear.terms import ancestors
-from ...structure import INACTIVE, Scaling
+from ...linear.arrays import Floats, Ints
 from ..distributions import each_of, t_critical
 from ..response_model import ResponseModel
-from ..results import TermTest
-from .predicted_best import predict_best
 from .ranking import Choices
-from .results import Advice, Best, Effect, SettingMean, Standing
+from .results import Best, Effect, SettingMean
 
 MOST_TIES_LISTED = 50
-MOST_PREDICTIONS = 8
-FARTHEST_TIE, FARTHEST_TIE_UNREPEATED = 1.5, 1.1
-"""However great the noise, a choice that measured this many times worse is not advised."""
 
 
 def find_best(model: ResponseModel, effects: Sequence[Effect]) -> Best | None:
@@ -41,127 +33,3 @@ def _intervals(choices: Choices, listed: Ints, racing: int) -> Floats:
         return model.errors.estimate(directions, model.only).intervals(model.options.alpha)[:, :, 0]
     reach = t_critical(choices.df, each_of(racing, model.options.alpha)) * np.sqrt(choices.variances[listed])
     return choices.means[listed] + np.outer([0, -1, 1], reach)
-
-
-def advise(model: ResponseModel, effects: Sequence[Effect], terms: Sequence[TermTest]) -> tuple[Advice, ...]:
-    """As few pieces of advice as cover every size and environment. With no effect found, there is none."""
-    given, chosen = _roles(model, effects)
-    if not chosen:
-        return ()
-    choices = Choices.of(model, [*given, *chosen])
-    circumstance, option = (_numbered(choices, names) for names in (given, chosen))
-    outdone = choices.outdone([effect for effect in effects if effect.factor in chosen])
-    is_good, regret = np.zeros(len(option), bool), np.zeros(len(option))
-    tolerance = np.log1p(model.options.margin) if model.scale.logged else 0
-    farthest = FARTHEST_TIE if model.sample.layout.pure_df else FARTHEST_TIE_UNREPEATED
-    for members in _groups(circumstance, choices.finished):
-        ranked = choices.rank(members, outdone, tolerance)
-        regret[members] = model.scale.worse * (choices.means[members] - choices.means[ranked[0]])
-        reach = np.log(farthest) if model.scale.logged else (farthest - 1) * abs(choices.means[ranked[0]])
-        is_good[ranked] = regret[ranked] <= reach + model.rounding
-
-    for named in ([], *([name] for name in given), given):
-        groups = _groups(_numbered(choices, named), choices.finished)
-        picks = [_good_throughout(members, circumstance, option, is_good, regret) for members in groups]
-        if all(picks):
-            break
-    advice = []
-    for members, pick in zip(groups, picks, strict=True):
-        if (candidates := len(np.unique(option[members]))) > 1 or not choices.finished.all():
-            covered = np.unique(circumstance[members])
-            piece = _advice(choices, pick, given, named, chosen, candidates)
-            ruled_out = _ruled_out(choices, pick[0], circumstance, option, covered)
-            piece = replace(piece, leads=bool(regret[members].min() >= regret[pick[0]]), ruled_out=ruled_out)
-            if not (piece.holds_for or model.options.require) and len(groups) <= MOST_PREDICTIONS:
-                predicted = predict_best(model, terms, choices.codes[pick[0]], chosen)
-                if predicted and not predicted.low <= piece.mean <= predicted.high:
-                    piece = replace(piece, predicted=predicted)
-            advice.append(piece)
-    return tuple(piece for piece in advice if piece.candidates > 1 or piece.ruled_out)
-
-
-def _roles(model: ResponseModel, effects: Sequence[Effect]) -> tuple[list[str], list[str]]:
-    """The factors that the advice is given for, and those that it is about."""
-    coding, sample, structure = model.coding, model.sample, model.sample.runs.structure
-    real = {effect.factor for effect in effects if effect.is_real or effect.standing is Standing.MEASURED}
-    real |= {partner for effect in effects if effect.is_real for partner in effect.partners}
-    if structure.is_tuning or (real and coding.continuous) or model.unmet.any():
-        real = set(coding.factors)
-    # A choice is sound only with the other levels that it finishes with.
-    troubled = np.vstack([sample.lost, sample.layout.settings[sample.censored | sample.thinned]])
-    if real and len(troubled):
-        counts = zip(coding.factors, troubled.T, strict=True)
-        real |= {name for name, codes in counts if len(set(codes)) < len(coding.levels[name])}
-    real |= ancestors(real, coding.parents)
-    given = [name for name in coding.factors if structure.is_given(name)]
-    if len(given) == len(coding.factors):  # With no code to choose, the environment is the choice.
-        given = [name for name in given if structure.scales.get(name) in (Scaling.SIZE, Scaling.WORKLOAD)]
-    return [name for name in given if name in real], [name for name in coding.factors if name in real - set(given)]
-
-
-def _numbered(choices: Choices, factors: Sequence[str]) -> Ints:
-    return number_rows(choices.codes[:, np.isin(choices.model.coding.factors, factors)])[0]
-
-
-def _groups(numbers: Ints, kept: Bools) -> list[Ints]:
-    """The kept positions that have each number."""
-    positions = np.flatnonzero(kept)
-    positions = positions[np.argsort(numbers[positions], kind="stable")]
-    return np.split(positions, np.flatnonzero(np.diff(numbers[positions])) + 1) if len(positions) else []
-
-
-def _good_throughout(members: Ints, circumstance: Ints, option: Ints, is_good: Bools, regret: Floats) -> list[int]:
-    """One of the choices of each option that wins or ties in all these circumstances; the best on average first."""
-    options, first, position = np.unique(option[members], return_index=True, return_inverse=True)
-    qualifies = np.bincount(position, is_good[members], len(options)) == len(np.unique(circumstance[members]))
-    order = np.argsort(np.bincount(position, regret[members]), kind="stable")
-    return [int(members[first[at]]) for at in order if qualifies[at]]
-
-
-def _advice(
-    choices: Choices,
-    pick: Sequence[int],
-    given: Sequence[str],
-    named: Sequence[str],
-    chosen: Sequence[str],
-    candidates: int,
-) -> Advice:
-    def levels(choice: int, factors: Sequence[str]) -> dict[str, str]:
-        return {name: level for name, level in choices.labels(choice).items() if name in factors and level != INACTIVE}
-
-    winner, *ties = pick
-    mean = choices.means[winner]
-    if abs(mean) <= choices.model.rounding:
-        mean = 0.0
-    return Advice(
-        where=levels(winner, named),
-        holds_for=tuple(name for name in given if name not in named),
-        setting=levels(winner, chosen),
-        mean=float(choices.model.scale.back(np.array(mean))) if len(named) == len(given) else np.nan,
-        leads=True,
-        averaged_over=_varying(choices, winner, [*given, *chosen]),
-        ties=tuple(levels(tie, chosen) for tie in ties[:MOST_TIES_LISTED]),
-        tie_count=len(ties),
-        candidates=candidates,
-    )
-
-
-def _varying(choices: Choices, choice: int, fixed: Sequence[str]) -> tuple[str, ...]:
-    """The other factors that take several levels among a choice's settings."""
-    factors, settings = choices.model.coding.factors, choices.model.sample.layout.settings
-    own = settings[(settings == choices.codes[choice])[:, np.isin(factors, fixed)].all(axis=1)]
-    return tuple(name for name, codes in zip(factors, own.T, strict=True) if len(set(codes)) > 1)
-
-
-def _ruled_out(choices: Choices, winner: int, circumstance: Ints, option: Ints, covered: Ints) -> SettingMean | None:
-    """The unfinished choice that measured best against the winner, in the same circumstances."""
-    advised = np.full(circumstance.max() + 1, np.nan)
-    same = (option == option[winner]) & np.isin(circumstance, covered)
-    advised[circumstance[same]] = choices.means[same]
-    lead = choices.model.scale.worse * (advised[circumstance] - choices.means)
-    lead[choices.finished] = np.nan
-    if not (lead > 0).any():
-        return None
-    best = int(np.nanargmax(lead))
-    setting = {name: level for name, level in choices.labels(best).items() if level != INACTIVE}
-    return SettingMean(setting, float(choices.model.scale.back(choices.means[best])))

@@ -11,8 +11,7 @@ import numpy as np
 
 from ...linear.arrays import Bools, Floats, Ints
 from ...linear.coding import AVERAGED
-from ...structure import INACTIVE
-from ..distributions import each_of, t_critical, t_tails, tukey_critical, tukey_tail
+from ..distributions import each_of, t_critical, tukey_critical, tukey_tail
 from ..response_model import Differences, ResponseModel, Sides
 from .means import Held, MarginalMeans
 from .results import Comparison, Limit, Verdict
@@ -59,7 +58,7 @@ class Comparer:
         return [self._as_against_baseline(pair, fixed) for pair in found]
 
     def against_baseline(self) -> list[Comparison]:
-        """Each other level that has runs."""
+        """Each other level that has runs, against the baseline."""
         base = self.baseline
         codes = [code for code in range(len(self.labels)) if code != base]
         if base is None or not codes:
@@ -104,11 +103,10 @@ class Comparer:
         return self.model.errors.fit.setting_weights(means.directions)
 
     def _others(self, codes: Ints) -> dict[str, str]:
-        setting = self.model.coding.decode(codes)
-        return {name: level for name, level in setting.items() if name != self.factor and level != INACTIVE}
+        return {name: level for name, level in self.model.coding.active(codes).items() if name != self.factor}
 
     def _alpha(self, level: int, reference: int, count: int) -> float:
-        """For each of so many comparisons. All those with the baseline are one family, over responses and groups."""
+        """The level of each of so many comparisons. Those with the baseline are one family, in all the analyses."""
         options = self.model.options
         if self.baseline in (level, reference) and not options.classic:
             count *= (len(self.labels) - 1) * options.families
@@ -141,7 +139,7 @@ class Comparer:
         return Comparison(self.factor, *labels, where=where, shared_only=bool(means.partial.any()))
 
     def _compare(self, named: list[Comparison], estimate: Estimator, alpha: float, means: int = 2) -> list[Comparison]:
-        """Levels are alike only if they also are with the stray runs left as they were."""
+        """The comparisons, judged. Levels are alike only if they also are with the stray runs left as they were."""
         if not named:
             return []
         found = _judged(self.model, named, estimate(self.model), alpha, means)
@@ -161,7 +159,7 @@ def _judged(
     difference = found.level.mean - found.reference.mean
     difference[np.abs(difference) <= model.rounding] = 0
     statistic = np.where((difference == 0) & (found.error == 0), 0, difference / found.error)
-    p = tukey_tail(statistic, means, found.df) if means > 2 else t_tails(statistic, found.df)
+    p = tukey_tail(statistic, means, found.df)
     critical = tukey_critical(means, found.df, alpha)
     ratios, differences = _intervals(model, found, difference, critical)
 
@@ -171,19 +169,25 @@ def _judged(
     within |= (differences == 0).all(axis=0)
     signs = model.scale.worse * ((differences[1] > 0).astype(int) - (differences[2] < 0))
     limits = _limits(found, critical)
-    figures = np.vstack([ratios, differences, p]).T.tolist()
+    rows = zip(named, ratios.T.tolist(), differences.T.tolist(), p.tolist(), signs, within, limits, strict=True)
     return [
         Comparison(
             pair.factor,
             pair.level,
             pair.reference,
-            *numbers,
-            verdict=_verdict(sign, close),  # type: ignore[misc]
+            ratio=ratio,
+            low=low,
+            high=high,
+            difference=gap,
+            difference_low=gap_low,
+            difference_high=gap_high,
+            p=chance,
+            verdict=_verdict(sign, is_close),
             where=pair.where,
             shared_only=pair.shared_only,
             limit=limit,
         )
-        for pair, numbers, sign, close, limit in zip(named, figures, signs, within, limits, strict=True)
+        for pair, (ratio, low, high), (gap, gap_low, gap_high), chance, sign, is_close, limit in rows
     ]
 
 

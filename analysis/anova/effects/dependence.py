@@ -13,6 +13,7 @@ from .comparisons import Comparer
 from .results import Comparison, Verdict
 
 MOST_SETS_TRIED = 3
+"""Of partners. Each further one is another chance of a reversal that is only noise."""
 MOST_COMBINATIONS = 256
 """Of several partners' levels. A single partner may have any number."""
 WORTH_A_CORNER = 0.25
@@ -45,16 +46,18 @@ def partner_sets(comparer: Comparer, terms: Sequence[TermTest]) -> list[tuple[st
 
 
 def find_dependence(comparer: Comparer, terms: Sequence[TermTest]) -> Dependence:
-    """On the partners that reverse the effect, or else the most telling."""
-    found = []
+    """The simple effects at the partners that reverse the effect, or else at the most telling ones."""
+    most_telling = Dependence()
     for partners in partner_sets(comparer, terms)[:MOST_SETS_TRIED]:
+        tried = []
         for level, reference in _telling_pairs(comparer, partners):
-            dependence = Dependence(partners, tuple(comparer.at_each(level, reference, partners)))
-            if dependence.reverses:
-                return dependence
-        if len(dependence.simple) > 1:
-            found.append(dependence)
-    return found[0] if found else Dependence()
+            tried.append(Dependence(partners, tuple(comparer.at_each(level, reference, partners))))
+            if tried[-1].reverses:
+                return tried[-1]
+        farthest_apart = tried[-1]
+        if not most_telling.simple and len(farthest_apart.simple) > 1:
+            most_telling = farthest_apart
+    return most_telling
 
 
 def _telling_pairs(comparer: Comparer, partners: Sequence[str]) -> list[tuple[int, int]]:

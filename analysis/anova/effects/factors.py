@@ -17,11 +17,11 @@ from .setting_changes import setting_changes
 FEW_LEVELS = 5
 """Up to this many simple effects are each stated. Of more, the extremes are."""
 MOST_SIZES = 3
-"""The same, beside an average."""
+"""Beside an average, up to this many simple effects are each stated."""
 BLIND = 2.0
 """Without repeats, a design that could miss this ratio has not looked for an effect."""
 VERY_BLIND = 10.0
-"""The same with repeats."""
+"""With repeats, one that could miss this ratio has not."""
 CONFINED = 0.5
 """An effect that is shown to be under this share of its average somewhere, and is not found there, is confined."""
 
@@ -168,7 +168,7 @@ def _extremes(pairs: Sequence[Comparison]) -> list[Comparison]:
 
 
 def _sizes_worth_stating(effect: Effect, margin: float) -> tuple[Comparison, ...]:
-    """None unless they differ by more than the margin and their noise. A timeout alone can make an interaction."""
+    """The simple effects, if they differ beyond the margin and their noise. A timeout can make an interaction."""
     if effect.reverses:
         return tuple(_telling(effect.simple, 2))
     measured = [pair for pair in effect.simple if pair.is_measured and not pair.is_bound]

@@ -12,16 +12,18 @@ from .comparisons import Comparer
 from .means import Held
 from .results import Effect, Growth, Speedup, Standing
 
-WORTHWHILE = 0.25
+PAYING_SHARE = 0.25
 """More workers pay while they give this share of the ideal gain, in logarithms: 19% for twice as many."""
 LEAST_EXPONENT, MOST_EXPONENT = 0.2, 5
 """Steeper growth is seldom a power of the size."""
 OTHER_EXPONENT = 0.3
+"""Exponents this far apart are unlike: ten times the size, and one takes twice as long as the other says."""
 MOST_CURVES = 4
+"""Up to this many are each stated. Of more, the extremes are."""
 
 
 def find_growth(comparer: Comparer, effect: Effect) -> Iterator[Growth]:
-    """From the same means as the factor's comparisons: on average or, where that misleads, beside each of those."""
+    """The growth, from the same means as the factor's comparisons: on average, or beside each where that misleads."""
     scaling = comparer.model.sample.runs.structure.scales.get(effect.factor)
     is_stated = effect.standing in (Standing.DIFFERS, Standing.DEPENDS, Standing.MEASURED)
     if scaling is None or not is_stated or not comparer.model.scale.logged:
@@ -31,7 +33,8 @@ def find_growth(comparer: Comparer, effect: Effect) -> Iterator[Growth]:
         return
     is_apart = effect.varies or effect.standing is Standing.DEPENDS or any(pair.is_bound for pair in effect.simple)
     if not is_apart and scaling is Scaling.SIZE and (own := _unlike_growths(comparer)) is not None:
-        yield from own[:MOST_CURVES]
+        ranked = sorted(own, key=lambda growth: -growth.exponent)
+        yield from own if len(own) <= MOST_CURVES else (ranked[0], ranked[-1])
         return
     places = effect.simple if len(effect.simple) <= MOST_CURVES else effect.varies or effect.headline
     for pair in places if is_apart else effect.headline:
@@ -80,7 +83,7 @@ def _speedups(where: Mapping[str, str], labels: Sequence[str], workers: Floats, 
     figures = zip(labels, np.exp(gains).tolist(), np.exp(gains - ideal).tolist(), strict=True)
     speedups = [Speedup(*row) for row in figures]
     # With that share of the ideal gain as the price of more workers, the best number has most left over.
-    best = int((gains - WORTHWHILE * ideal).argmax())
+    best = int((gains - PAYING_SHARE * ideal).argmax())
     stops_paying = labels[best] if best < len(labels) - 1 else None
     return Growth(where, labels[0], labels[-1], speedups=tuple(speedups[1:]), stops_paying=stops_paying)
 

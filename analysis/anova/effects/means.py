@@ -71,28 +71,33 @@ class Margins:
         return np.array([factor in ancestors([name], self.coding.parents) for name in self.coding.factors])
 
     def _average(self, factor: str, codes: tuple[int, ...], held: Held, shared: bool) -> MarginalMeans:
+        """Over every combination of the other factors where all can be trusted, and else over those that can."""
         sample, settings, at = self._sample, self._fit.layout.settings, self.coding.factors.index(factor)
         rows = np.full(len(self.coding.levels[factor]) + 1, UNUSED)  # The last entry is for an inactive factor.
         rows[list(codes)] = np.arange(len(codes))
         side = np.where(self._holds(settings, factor, held), rows[settings[:, at]], UNUSED)
 
-        directions = self._over_whole_grid(factor, codes, held)
-        nested = ancestors([factor, *dict(held)], self.coding.parents)
-        troubled = len(sample.lost) or sample.thinned.any() or (shared and sample.censored.any())
-        if not (codes and (troubled or nested or np.isnan(directions).any())):
-            return MarginalMeans(codes, directions, side, np.zeros(len(codes), bool))
+        is_nested = ancestors([factor, *dict(held)], self.coding.parents)
+        is_troubled = len(sample.lost) or sample.thinned.any() or (shared and sample.censored.any())
+        if not (codes and (is_troubled or is_nested)):
+            directions = self._over_whole_grid(factor, codes, held)
+            if not np.isnan(directions).any():
+                return MarginalMeans(codes, directions, side, np.zeros(len(codes), bool))
 
         grid = self._grid(factor, codes, held)
         used = _common_ground(grid) if shared else grid.usable
-        directions = np.full_like(directions, np.nan)
-        if len(found := np.flatnonzero(used.any(axis=1))):
-            cells = (self.coding.matrix(grid.rows[row][used[row]], self._fit.model.terms) for row in found)
-            centres = [matrix.mean(axis=0) for matrix in cells]
-            directions[found] = self._fit.directions(np.array(centres))
-        averaged = np.vstack([rows[kept] for rows, kept in zip(grid.rows, used, strict=True)])
-        side[~among(self._merged(settings, factor, held), averaged)] = UNUSED
+        cells = [own[kept] for own, kept in zip(grid.rows, used, strict=True)]
+        side[~among(self._merged(settings, factor, held), np.vstack(cells))] = UNUSED
         expected = np.ones_like(used) if shared else grid.usable.any(axis=0)
-        return MarginalMeans(codes, directions, side, np.asarray((expected & ~used).any(axis=1)))
+        return MarginalMeans(codes, self._over_cells(cells), side, np.asarray((expected & ~used).any(axis=1)))
+
+    def _over_cells(self, cells: list[Ints]) -> Floats:
+        """For each level, the mean over its own settings as a direction; NaN for one that has none."""
+        directions = np.full((len(cells), len(self._fit.coordinates)), np.nan)
+        if found := [row for row, settings in enumerate(cells) if len(settings)]:
+            centres = [self.coding.matrix(cells[row], self._fit.model.terms).mean(axis=0) for row in found]
+            directions[found] = self._fit.directions(np.array(centres))
+        return directions
 
     def _directions(self, factor: str, codes: tuple[int, ...], held: Held) -> Floats:
         """Each level's mean over every combination of the other factors, whether it was run or not."""
@@ -103,7 +108,7 @@ class Margins:
         return self._fit.setting_directions(settings)
 
     def _holds(self, settings: Ints, factor: str, held: Held) -> Bools:
-        """A level at which a nested factor does not exist stands against each of that factor's levels."""
+        """The settings that have the held levels. One that lacks a nested factor has all of that factor's."""
         inside, nested = np.ones(len(settings), bool), self.descendants(factor)
         for name, code in held:
             at = self.coding.factors.index(name)
@@ -116,6 +121,7 @@ class Margins:
         return np.where(hidden, AVERAGED, settings)
 
     def _grid(self, factor: str, codes: tuple[int, ...], held: Held) -> _Grid:
+        """These levels against each setting of the other factors that was tried with any level."""
         sample, model, at = self._sample, self._fit.model, self.coding.factors.index(factor)
         settings, nested = self._fit.layout.settings, self.descendants(factor)
         tried = np.vstack([settings, sample.lost])

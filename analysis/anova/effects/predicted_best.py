@@ -11,6 +11,9 @@ from ..response_model import ResponseModel
 from ..results import TermTest
 from .results import Optimum
 
+LEAST_GAIN = 1000
+"""In multiples of the fit's rounding, so that rounding cannot keep the search going in a circle."""
+
 
 def predict_best(
     model: ResponseModel, terms: Sequence[TermTest], start: Ints, chosen: Collection[str]
@@ -33,7 +36,7 @@ def predict_best(
     while True:
         near = np.where(np.arange(setting.shape[1]) == moves[:, :1], moves[:, 1:], setting)
         gains = model.scale.worse * (directions(setting) - directions(near)) @ model.errors.coordinates[:, model.column]
-        if not gains.max() > 1000 * model.rounding:
+        if not gains.max() > LEAST_GAIN * model.rounding:
             break
         setting = near[[gains.argmax()]]
     named = setting[0] != AVERAGED
@@ -41,12 +44,7 @@ def predict_best(
         return None
     predicted = model.errors.estimate(directions(setting), model.only).intervals(model.options.alpha)
     mean, low, high = model.scale.back(predicted.ravel()).tolist()
-    levels = {
-        name: coding.levels[name][code]
-        for name, code in zip(coding.factors, setting[0], strict=True)
-        if code != AVERAGED
-    }
-    return Optimum(levels, mean, low, high) if low >= model.scale.floor else None
+    return Optimum(coding.active(setting[0]), mean, low, high) if low >= model.scale.floor else None
 
 
 def _is_fraction(settings: Ints) -> bool:

@@ -16,7 +16,7 @@ GRID_POINTS = 41
 MOST_SURFACE_FACTORS = 4
 
 
-class Landscape:
+class ResponseSurface:
     """Points are on the coded scale, where each factor runs from -1 to 1."""
 
     def __init__(self, model: ResponseModel) -> None:

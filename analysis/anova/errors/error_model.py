@@ -13,6 +13,7 @@ from ..results import Stratum
 
 ALL = slice(None)
 DIRECTIONS_AT_ONCE = 256
+"""Each takes a weight for every setting, so this bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -69,22 +70,22 @@ class ErrorModel(ABC):
 
     @abstractmethod
     def variance(self, directions: Floats, columns: slice) -> tuple[Floats, Floats]:
-        """Of each estimate, before the batch's inflation, with its degrees of freedom."""
+        """The variance of each estimate, before the batch's inflation, with its degrees of freedom."""
 
     @abstractmethod
     def run_variance(self, column: int) -> tuple[Floats | float, float]:
-        """Of one run, overall or at each setting, with its degrees of freedom."""
+        """The variance of one run, overall or at each setting, with its degrees of freedom."""
 
     def test(self, hypothesis: Floats, ss: Floats) -> FTest:
         test = self.f_ratio(hypothesis, ss)
         return replace(test, F=test.F / self.fit.batch.inflation)
 
     def strata(self, column: int) -> tuple[Stratum, ...]:
-        """Outermost first; the last is that of single runs."""
+        """The strata's errors, outermost first. The last is that of single runs."""
         return (Stratum("run", self.df, float(self.ss[column]), self.ss[column] / self.df),)
 
     def lack_of_fit(self) -> FTest | None:
-        """None where no one error applies to all that the model leaves out."""
+        """The test of what the model leaves out; None where no one error applies to all of that."""
         fit, df = self.fit, self.fit.layout.pure_df
         if fit.sample.plots or not df or not fit.misfit_df:
             return None
@@ -96,6 +97,23 @@ class ErrorModel(ABC):
         return Estimates(
             directions @ self.coordinates[:, columns], np.sqrt(variance * self.fit.batch.inflation[columns]), df
         )
+
+
+class Refinement(ErrorModel):
+    """An error that changes another's tests and intervals, and keeps its strata."""
+
+    def __init__(self, base: ErrorModel) -> None:
+        super().__init__(base.fit, pure=base.pure)
+        self.base, self.method, self.coordinates = base, base.method, base.coordinates
+
+    def run_variance(self, column: int) -> tuple[Floats | float, float]:
+        return self.base.run_variance(column)
+
+    def strata(self, column: int) -> tuple[Stratum, ...]:
+        return self.base.strata(column)
+
+    def lack_of_fit(self) -> FTest | None:
+        return self.base.lack_of_fit()
 
 
 class Untested(ErrorModel):

@@ -5,22 +5,20 @@ import numpy as np
 from ...linear.arrays import Bools, Floats, squares, sum_by
 from ...options import ALPHA
 from ..distributions import f_tail
-from ..results import Stratum
-from .error_model import ALL, ErrorModel, FTest, f_test
+from .error_model import ALL, ErrorModel, FTest, Refinement, f_test
 
 ENOUGH_DF = 1.5
 """Two hosts give one df, against which next to nothing can be shown. They are used only where they disagree."""
 
 
-class AcrossHosts(ErrorModel):
+class AcrossHosts(Refinement):
     """Each term against its variation between hosts: the cluster-robust variance of Bell and McCaffrey (2002).
 
     When hosts ran equal shares, that is the F-test against the term's interaction with the host.
     """
 
     def __init__(self, within: ErrorModel) -> None:
-        super().__init__(within.fit, pure=within.pure)
-        self.within, self.method, self.coordinates = within, within.method, within.coordinates
+        super().__init__(within)
         fit, hosts = self.fit, self.fit.sample.hosts
         shares = np.bincount(hosts) / len(hosts)
         basis = fit.layout.unwhiten(fit.model.basis)
@@ -35,7 +33,7 @@ class AcrossHosts(ErrorModel):
         self._host_df = float(1 / (covariance**2).sum())
 
     def f_ratio(self, hypothesis: Floats, ss: Floats) -> FTest:
-        within, df = self.within.f_ratio(hypothesis, ss), hypothesis.shape[1]
+        within, df = self.base.f_ratio(hypothesis, ss), hypothesis.shape[1]
         deviations = (hypothesis.T @ self._deviations).transpose(2, 0, 1)  # Columns by hosts by the term's df.
         by_chance = (deviations**2).sum(axis=(1, 2))
         # One level alone may vary by host, and then the deviations span fewer dimensions than the term has.
@@ -53,21 +51,12 @@ class AcrossHosts(ErrorModel):
         )
 
     def variance(self, directions: Floats, columns: slice) -> tuple[Floats, Floats]:
-        within, df = self.within.variance(directions, columns)
+        within, df = self.base.variance(directions, columns)
         across = ((directions @ self._deviations[:, :, columns]) ** 2).sum(axis=0)
         used = self._hosts_matter(across / squares(directions[:, 1:].T)[:, None], 1, columns)
         # The grand mean is that of these hosts, which are blocks.
-        mean = self.within.variance(np.eye(1, directions.shape[1]), columns)[0] * directions[:, :1] ** 2
+        mean = self.base.variance(np.eye(1, directions.shape[1]), columns)[0] * directions[:, :1] ** 2
         return np.where(used, across + mean, within), np.where(used, self._host_df, df)
-
-    def run_variance(self, column: int) -> tuple[Floats | float, float]:
-        return self.within.run_variance(column)
-
-    def strata(self, column: int) -> tuple[Stratum, ...]:
-        return self.within.strata(column)
-
-    def lack_of_fit(self) -> FTest | None:
-        return self.within.lack_of_fit()
 
     def _hosts_matter(self, between: Floats, df: int, columns: slice) -> Bools:
         """Whether to use this variation between hosts, a sum of squares on `df`."""

@@ -10,6 +10,7 @@ from ..distributions import each_of, t_critical
 from ..results import Lenth
 
 DF_PER_CONTRAST = 1 / 3
+"""As Lenth (1989) found by simulation. The 1.5 and 2.5 below are his too."""
 
 
 def pseudo_variance(terms: Iterable[tuple[int, Floats]]) -> Floats:

@@ -6,6 +6,7 @@ from scipy.special import digamma, polygamma
 from ...linear.arrays import Floats
 
 FEWEST_VARIANCES = 6
+"""Fewer say too little of how variances differ from setting to setting."""
 MOST_PRIOR_DF = 4
 """However alike the others are, one setting may be far noisier, so its own runs must keep most of their say."""
 

@@ -9,21 +9,19 @@ import numpy as np
 
 from ...linear.arrays import Floats, squares
 from ..batch import Batch
-from ..results import Stratum
-from .error_model import ALL, ErrorModel, FTest
+from .error_model import ALL, ErrorModel, FTest, Refinement
 from .noisy_settings import FEWEST_SETTINGS, excess_variances, most_understated
 from .welch import squared_norms
 
 
-class UnequalSpreads(ErrorModel):
+class UnequalSpreads(Refinement):
     """A run's variance is one that all settings share, and an excess that only its own setting's runs measure.
 
     An excess costs degrees of freedom as in Welch's error. A column without one keeps the strata's tests as they are.
     """
 
     def __init__(self, equal: ErrorModel) -> None:
-        super().__init__(equal.fit, pure=equal.pure)
-        self.equal, self.method, self.coordinates = equal, equal.method, equal.coordinates
+        super().__init__(equal)
         self._layout = layout = self.fit.sample.within_plots
         batch = Batch(layout, self.fit.batch.names, self.fit.batch.values)
         self._pooled = batch.pure_ss / layout.pure_df
@@ -38,7 +36,7 @@ class UnequalSpreads(ErrorModel):
         self._has_suspect = np.asarray(self._excess.any(axis=0))
 
     def f_ratio(self, hypothesis: Floats, ss: Floats) -> FTest:
-        test = self.equal.f_ratio(hypothesis, ss)
+        test = self.base.f_ratio(hypothesis, ss)
         if test.stratum != "run" or not self._has_suspect.any():
             return test
         weights = self._within_plots(hypothesis.T)
@@ -55,16 +53,10 @@ class UnequalSpreads(ErrorModel):
         )
 
     def variance(self, directions: Floats, columns: slice) -> tuple[Floats, Floats]:
-        variance, df = self.equal.variance(directions, columns)
+        variance, df = self.base.variance(directions, columns)
         if not self._has_suspect[columns].any():
             return variance, df
         return self._widen(variance, df, self._within_plots(directions) ** 2, columns)
-
-    def run_variance(self, column: int) -> tuple[Floats | float, float]:
-        return self.equal.run_variance(column)
-
-    def strata(self, column: int) -> tuple[Stratum, ...]:
-        return self.equal.strata(column)
 
     def _within_plots(self, directions: Floats) -> Floats:
         """The part of each direction that compares settings of the same plots, as weights on settings."""

@@ -23,6 +23,7 @@ CLOSE_FIT = 4
 It is about the 2% point of F on 4 and 12 df, the fewest with which it is used.
 """
 ROWS_AT_ONCE = 500
+"""Of a matrix of settings by settings, to bound the memory."""
 
 
 class Welch(ErrorModel):

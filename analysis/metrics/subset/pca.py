@@ -6,8 +6,12 @@ from ...linear.arrays import Floats
 from ..results import Pca
 
 VARIANCE_KEPT = 0.9
+"""The top of the usual range, 70% to 90%."""
 LEAST_LOADINGS = 8
 NORMAL_95 = 1.645
+FEWEST_DRAWS, MOST_DRAWS = 4, 100
+OPERATIONS_FOR_DRAWS = 2e7
+"""Between those bounds, as many are drawn as take about so many multiplications: some milliseconds."""
 
 
 def components(correlation: Floats) -> tuple[Floats, Floats]:
@@ -55,7 +59,7 @@ def chance_eigenvalues(metrics: int, runs: int) -> Floats:
     Large matrices vary little, so a few draws serve.
     """
     random, rank = np.random.default_rng(0), min(metrics, runs - 1)
-    drawn = np.zeros((int(np.clip(2e7 / (metrics * rank**2), 4, 100)), metrics))
+    drawn = np.zeros((int(np.clip(OPERATIONS_FOR_DRAWS / (metrics * rank**2), FEWEST_DRAWS, MOST_DRAWS)), metrics))
     for eigenvalues in drawn:
         root = np.tril(random.standard_normal((metrics, rank)), -1)
         np.fill_diagonal(root, np.sqrt(random.chisquare(runs - 1 - np.arange(rank))))

@@ -17,7 +17,9 @@ MAX_METRICS = 2000
 COMPLETE_SHARE = 0.8
 """Metrics with the most gaps are left out until this share of the runs has all the rest."""
 RECURRING_SHARE = 0.6
-ROUNDING = 1e-14
+"""An event recurs in a setting if more of its runs have it: two of three, and not one of two."""
+LEAST_VARIATION = 1e-14
+"""As a share of a metric's size. Less is the rounding of a float."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,8 @@ def prepare(runs: Runs, *, log: bool, divide: bool, without: Collection[str] = (
     kept = ~sparse & varies(values)
     sporadic = kept & _are_sporadic(values, runs) & log
     kept &= ~sporadic
-    wanted = COMPLETE_SHARE * (~gaps[kept].all(axis=0)).sum()
-    for emptiest in np.argsort(-gaps.sum(axis=1), kind="stable"):
-        if (~gaps[kept].any(axis=0)).sum() >= wanted:
-            break
-        sparse[emptiest], kept[emptiest] = sparse[emptiest] | kept[emptiest], False
+    sparse |= _too_sparse(gaps, kept)
+    kept &= ~sparse
     rows = np.asarray(~gaps[kept].any(axis=0))
     values = values if rows.all() else values[:, rows]
     divisors = _divide(values, names, kept, runs.only(rows)) if divide and kept.any() else {}
@@ -70,13 +69,24 @@ def prepare(runs: Runs, *, log: bool, divide: bool, without: Collection[str] = (
     return Prepared(list(every[kept]), standardise(values), rows, account)
 
 
+def _too_sparse(gaps: Bools, kept: Bools) -> Bools:
+    """The kept metrics to leave out, emptiest first, for enough of the runs to have all the rest."""
+    left = kept.copy()
+    wanted = COMPLETE_SHARE * (~gaps[kept].all(axis=0)).sum()
+    for emptiest in np.argsort(-gaps.sum(axis=1), kind="stable"):
+        if (~gaps[left].any(axis=0)).sum() >= wanted:
+            break
+        left[emptiest] = False
+    return kept & ~left
+
+
 def varies(values: Floats) -> Bools:
     high, low = np.fmax.reduce(values, axis=-1, initial=-np.inf), np.fmin.reduce(values, axis=-1, initial=np.inf)
-    return np.asarray(high - low > ROUNDING * np.abs(high))
+    return np.asarray(high - low > LEAST_VARIATION * np.abs(high))
 
 
 def take_logs(values: Floats) -> Bools:
-    """In place, of the rows that are all positive; and which those were."""
+    """Take the logarithms of the rows that are all positive, in place, and return which those were."""
     positive = np.asarray(~(values <= 0).any(axis=1))
     for row in np.flatnonzero(positive):
         np.log(values[row], out=values[row])
@@ -84,7 +94,7 @@ def take_logs(values: Floats) -> Bools:
 
 
 def standardise(values: Floats) -> Floats:
-    """In place, to mean 0 and length 1, so that `values @ values.T` is the correlation matrix."""
+    """Bring each row, in place, to mean 0 and length 1, so that `values @ values.T` is the correlation matrix."""
     if values.size:
         values -= values.mean(axis=1, keepdims=True)
         lengths = np.sqrt(np.einsum("ij,ij->i", values, values))

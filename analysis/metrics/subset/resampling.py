@@ -11,15 +11,18 @@ from .exchange import SubsetSearch
 from .pca import components
 from .prepare import standardise
 
-RESAMPLES = 100
+FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100
+OPERATIONS = 5e9
+"""Between those bounds, as many are drawn as take about so many multiplications: a few seconds."""
 FOLDS = 5
-LEAST_RUNS = 2 * FOLDS
+FEWEST_TO_FOLD = 2 * FOLDS
 
 
 def stability(values: Floats, size: int) -> Floats:
     """The share of bootstrap resamples of the runs in which each metric is chosen (Efron, 1979)."""
     random, (metrics, runs) = np.random.default_rng(0), values.shape
-    resamples = int(np.clip(5e9 / (metrics**2 * (runs + 50 * metrics)), RESAMPLES // 5, RESAMPLES))
+    each = metrics**2 * (runs + 50 * metrics)  # The correlations, then their eigenvectors and the exchanges.
+    resamples = int(np.clip(OPERATIONS / each, FEWEST_RESAMPLES, MOST_RESAMPLES))
     times = np.zeros(metrics)
     for _ in range(resamples):
         drawn = standardise(values[:, random.integers(runs, size=runs)])
@@ -50,7 +53,7 @@ def _choice(standardised: Floats, size: int) -> list[int]:
 def _folds(settings: Ints) -> Iterator[Bools]:
     """The training runs. Whole settings are held out, since a run's twin would give its answer away."""
     units = np.unique(settings, return_inverse=True)[1]
-    units = units if units.max() + 1 >= LEAST_RUNS else np.arange(len(settings))
+    units = units if units.max() + 1 >= FEWEST_TO_FOLD else np.arange(len(settings))
     fold = (np.random.default_rng(0).permutation(units.max() + 1) % FOLDS)[units]
     return (fold != held_out for held_out in range(FOLDS))
 

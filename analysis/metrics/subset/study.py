@@ -16,6 +16,7 @@ from .exchange import SubsetSearch
 from .prepare import Prepared, prepare, standardise, take_logs, varies
 
 LEAST_RUNS = 3
+"""In two runs, every correlation is 1 or -1."""
 
 
 def study_metrics(
@@ -42,7 +43,7 @@ def study_metrics(
     components = pca.describe(metrics.names, eigenvalues, vectors, metrics.account.rows)
     size = min(keep or components.dimension, len(metrics.names))
     kept = choice.describe(metrics, correlation, eigenvalues, vectors, size, runs.structure)
-    if resample and metrics.account.rows >= resampling.LEAST_RUNS:
+    if resample and metrics.account.rows >= resampling.FEWEST_TO_FOLD:
         kept = _resampled(kept, metrics, runs)
     z_scores = metrics.values.T * np.sqrt(metrics.account.rows - 1)
     table = pd.DataFrame(z_scores, runs.frame.index[metrics.rows], metrics.names, copy=False)
@@ -104,7 +105,7 @@ class _Relations:
             )
             for chosen in best_subsets(selection, largest)
         ]
-        if self.resample and subsets and known.sum() >= resampling.LEAST_RUNS:
+        if self.resample and subsets and known.sum() >= resampling.FEWEST_TO_FOLD:
             settings = self.runs.setting[self.metrics.rows][known]
             scores = resampling.best_subsets_held_out(values[rows], target, largest, settings).tolist()
             subsets = [

@@ -22,7 +22,7 @@ TOP_LEVEL = {
     Bottleneck.FRONT_END: "frontend_bound",
     Bottleneck.BACK_END: "backend_bound",
 }
-SLACK = 0.1
+MULTIPLEXING_SLACK = 0.1
 """Shares that are counted in turns add up to the whole only to within this."""
 CYCLES_PER_BRANCH_MISS = 15
 """About the depth of a pipeline. It is less than most misses cost, so branches are not blamed too readily."""
@@ -51,7 +51,7 @@ def bottleneck_times(structure: Structure, response: str, values: Callable[[str]
 def _from_top_down(shares: dict[Bottleneck, Floats], memory: Floats | None, time: Floats) -> dict[str, Floats]:
     total = np.sum(list(shares.values()), axis=0)
     whole = np.where(total > 10, 100, 1)  # Tools print fractions or percentages.
-    time = np.where(np.abs(total / whole - 1) <= SLACK, time, np.nan)
+    time = np.where(np.abs(total / whole - 1) <= MULTIPLEXING_SLACK, time, np.nan)
     if memory is not None:
         of_memory = np.clip(memory, 0, shares[Bottleneck.BACK_END])
         shares[Bottleneck.EXECUTION] = shares.pop(Bottleneck.BACK_END) - of_memory

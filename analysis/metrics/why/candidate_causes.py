@@ -6,25 +6,29 @@ from functools import cached_property
 
 import numpy as np
 
-from doe.measure import BYTES, COUNTS, SERVICE, TIMES, WALL_TIMES, Kind
+from doe.measure import BYTES, COSTS, COUNTS, SERVICE, TIMES, WALL_TIMES, Kind
 
-from ...linear.arrays import Floats
+from ...linear.arrays import Bools, Floats
 from ...structure import Structure
 from ..results import Change, Suspect
 from ..subset.prepare import standardise
 from .costs import CostFit, fit_cost, tie_limit
 from .settings import SettingMetrics, Shift
-from .time_breakdown import CPU, OVER_USER, link_of
+from .time_breakdown import CPU, OVER_USER, cpu_is_in_seconds, link_of
 
 MOST_TRIED, MOST_SUSPECTS = 16, 8
 LEAST_SHARE_CARRIED = 0.25
+"""Of the effect: what a count's fitted cost must account for, for it to be named."""
 LEAST_SHARE_AFFORDED = 0.5
 """Of the extra time: what a count's extra events must be able to cost."""
 MOST_MISFIT = 0.5
+"""The typical relative error beyond which one cost does not fit the settings."""
 MOST_LEVELS_AS_COMPANIONS = 40
+"""Each level is a column of every fit, so factors with more are left out."""
 UNMOVED = 0.5
 """In standard deviations over the settings: a count that a factor moves less belongs to other factors."""
 LEAST_RATIO_MOVE = 1.1
+"""A ratio, such as a clock rate, that moves by less is not worth a word."""
 MOST_SECONDS_PER_EVENT = {
     Kind.INSTRUCTIONS: 2e-8,  # One miss to memory in every ten.
     Kind.HARDWARE: 3e-7,  # A miss to another socket's memory.
@@ -35,7 +39,7 @@ MOST_SECONDS_PER_EVENT = {
 MOST_SECONDS_PER_BYTE = 2e-8
 """A disk of 50 MB/s."""
 OF_THE_SYSTEM = frozenset({Kind.FAULT, Kind.WAIT, Kind.PREEMPTION, Kind.MEMORY})
-COSTLY = TIMES | {Kind.CYCLES, Kind.SPEED, Kind.ENERGY, Kind.UNKNOWN}
+COSTLY = COSTS | {Kind.UNKNOWN}
 """The responses that events can cause. An accuracy, a size or another count is none."""
 
 
@@ -50,18 +54,20 @@ class CauseSearch:
 
     def suspects(self) -> tuple[Suspect, ...]:
         """The counts for which one believable cost an event accounts for the time in every setting."""
-        if self._kind(self.response) not in COSTLY or self.response not in self.shifted.logs:
+        if self.response not in self.shifted.logs:
             return ()
         if not (fits := self._fits()):
             return ()
         settings = int(self._complete.sum())
         noise = self._settings.variance({self._target: 1}) * (1 / self._settings.batch.layout.counts).mean()
         limit = tie_limit(min(fits.values(), key=lambda fit: fit.squares), settings, noise)
-        seconds = self.structure.measure(self.response).seconds or math.nan
+        in_own_unit = 1.0
+        if self._target == CPU:
+            in_own_unit = (self._cpu_unit or math.nan) / (self.structure.measure(self.response).seconds or math.nan)
         return tuple(
             Suspect(
                 **vars(self.shifted.changes[name]),
-                cost=fits[name].cost / (seconds if self._target == CPU else 1),
+                cost=fits[name].cost * in_own_unit,
                 misfit=math.sqrt(fits[name].squares / settings),
                 tied=fits[name].squares <= limit,
             )
@@ -70,7 +76,7 @@ class CauseSearch:
 
     def others_moved(self, suspects: tuple[Suspect, ...]) -> tuple[Change, ...]:
         """The processor's counts that could cost the time and do not fit it, and the ratios that move much."""
-        if self._kind(self.response) not in COSTLY or self.response not in self.shifted.logs:
+        if self.response not in self.shifted.logs:
             return ()
         named = {suspect.metric for suspect in suspects}
         counts = [name for name in self._candidates if self._kind(name) is Kind.HARDWARE and name not in named]
@@ -93,7 +99,7 @@ class CauseSearch:
         return self.shifted.settings
 
     @cached_property
-    def _complete(self) -> np.ndarray:
+    def _complete(self) -> Bools:
         """The settings at which some run finished and was counted."""
         return np.asarray(self._settings.measured[:, self._settings.position[self._target]])
 
@@ -103,7 +109,7 @@ class CauseSearch:
     @cached_property
     def _counts(self) -> list[str]:
         """A column of unknown kind may be one, unless it looks like a share."""
-        is_measured = self._settings.measured[self._complete].all(axis=0)
+        is_measured = np.asarray(self._settings.measured[self._complete].all(axis=0))
         names = [name for name in self.metrics if is_measured[self._settings.position[name]]]
         rows = self._typical(names)
         return [
@@ -126,6 +132,11 @@ class CauseSearch:
         return CPU if self._has_cpu_time and total and in_cpu / total >= 0.5 else self.response
 
     @property
+    def _cpu_unit(self) -> float | None:
+        """In seconds, if that is known."""
+        return 1.0 if cpu_is_in_seconds(self.structure, self.structure.explaining_region(self.response)) else None
+
+    @property
     def _has_cpu_time(self) -> bool:
         return CPU in self.shifted.logs and link_of(self.structure, self.response) is not None
 
@@ -136,7 +147,7 @@ class CauseSearch:
         span = CPU if self._target == CPU else self.response
         if link_of(self.structure, self.response) is None:
             span = self.structure.find(Kind.ELAPSED, measure.region) or span
-        unit = 1.0 if span == CPU else self.structure.measure(span).seconds
+        unit = self._cpu_unit if span == CPU else self.structure.measure(span).seconds
         has_risen = span == self.response or self.shifted.has_moved(span)
         return unit * self.shifted.rise(span) if unit and has_risen and self.shifted.rise(span) > 0 else None
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...linear.arrays import Floats
 
 MOST_COMPANIONS = 4
-WORTHWHILE = 0.7
+MOST_ERROR_LEFT = 0.7
 """A companion must leave less than this share of the squared error."""
 LEAST_ERROR = 0.01
 """No cost is truly constant, so fits that differ by less are never told apart."""
@@ -38,7 +38,7 @@ def fit_cost(count: Floats, companions: Floats, time: Floats) -> CostFit:
         trials = np.array([[*chosen, row] for row in range(len(columns)) if row not in chosen])
         costs = np.linalg.solve(gram[trials[:, :, None], trials[:, None, :]], sums[trials][:, :, None])[:, :, 0]
         left = np.where((costs > 0).all(axis=1), len(time) - (costs * sums[trials]).sum(axis=1), np.inf)
-        if (best := left.min()) > WORTHWHILE * squares - 1e-9:
+        if (best := left.min()) > MOST_ERROR_LEFT * squares - 1e-9:
             break
         chosen, cost, squares = list(trials[left.argmin()]), costs[left.argmin(), 0], best
     return CostFit(float(cost / lengths[0]), max(float(squares), 0.0), len(chosen))

@@ -15,8 +15,12 @@ from .settings import Shift
 
 CPU, OVER_USER = "(CPU time)", "(CPU time over user time)"
 LEAST_USER_SHARE = 0.02
+"""Of the CPU time. The kernel splits that by sampling, so a short run may show no user time at all."""
 LEAST_KERNEL_SHARE = 0.1
+"""Of the effect. With less, the kernel gets no term of its own."""
 LEAST_EFFECT = 1e-6
+"""In logarithms. Shares of less would be shares of rounding."""
+CPU_CLOCKS = (Kind.CPU_TIME, Kind.USER_TIME, Kind.SYSTEM_TIME)
 CHAIN = (Kind.INSTRUCTIONS, Kind.CYCLES, Kind.CPU_TIME, Kind.ELAPSED)
 QUOTIENTS: dict[tuple[Kind | None, Kind | None], TimeFactor] = {
     (None, Kind.INSTRUCTIONS): TimeFactor.INSTRUCTIONS,
@@ -46,17 +50,22 @@ def link_of(structure: Structure, response: str) -> Kind | None:
     return measure.kind if measure.kind in CHAIN[1:] and is_the_one else None
 
 
+def cpu_is_in_seconds(structure: Structure, region: str) -> bool:
+    """Whether the units of the CPU times are known. If not, their ratios still hold, and no cost follows from them."""
+    return all(structure.measure(name).seconds for kind in CPU_CLOCKS if (name := structure.find(kind, region)))
+
+
 def processor_times(structure: Structure, values: Callable[[str], Floats], region: str) -> dict[str, Floats]:
-    """CPU time in seconds, and its ratio to user time, where they were measured."""
-    clock, user, system = (structure.find(kind, region) for kind in (Kind.CPU_TIME, Kind.USER_TIME, Kind.SYSTEM_TIME))
+    """CPU time, and its ratio to user time, where they were measured. It is in seconds if `cpu_is_in_seconds`."""
+    clock, user, system = (structure.find(kind, region) for kind in CPU_CLOCKS)
 
     def seconds(name: str) -> Floats:
-        return values(name) * (structure.measure(name).seconds or 1)
+        unit = structure.measure(name).seconds
+        return values(name) * unit if unit else values(name)
 
     times = {}
     if user and system:
         times[CPU] = seconds(user) + seconds(system)
-        # The kernel splits CPU time by sampling, so a short run may show no user time at all.
         times[OVER_USER] = times[CPU] / np.maximum(seconds(user), LEAST_USER_SHARE * times[CPU] + 1e-300)
     if clock and (structure.measure(clock).counter or not times):
         times[CPU] = seconds(clock)
@@ -82,9 +91,8 @@ def breakdown(structure: Structure, response: str, ratio: float, shifted: Shift)
     if is_kernel and not counts_kernel:
         if TimeFactor.CPU_TIME in factors:
             factors = {TimeFactor.USER_TIME: factors.pop(TimeFactor.CPU_TIME), **factors}
-        factors[TimeFactor.USER_TIME if TimeFactor.USER_TIME in factors else TimeFactor.TIME_PER_INSTRUCTION][
-            OVER_USER
-        ] = -1
+        holder = TimeFactor.USER_TIME if TimeFactor.USER_TIME in factors else TimeFactor.TIME_PER_INSTRUCTION
+        factors[holder][OVER_USER] = -1  # The kernel's time is divided out of the term that held it.
         factors[TimeFactor.KERNEL] = {OVER_USER: 1}
 
     logs = shifted.logs | {response: total}

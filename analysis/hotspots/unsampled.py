@@ -17,7 +17,7 @@ MOST_CPU_SHARE = 1.1
 
 
 @dataclass(frozen=True, eq=False)
-class Outside:
+class UnsampledTime:
     response: str
     model: ResponseModel
     repeats: Repeats
@@ -26,7 +26,7 @@ class Outside:
     alpha: float
 
     def response_seconds(self) -> tuple[float, float]:
-        """At the reference and at the level. NaN if the response is no time in a known unit.
+        """The response at the reference and at the level. NaN if the response is no time in a known unit.
 
         A server's samples cover its client's whole run, so they are set against that, and not against one request.
         """
@@ -43,13 +43,13 @@ class Outside:
         return float(before), float(after)
 
     def kernel_seconds(self) -> float:
-        """0 unless it clearly rose, and the response covers it."""
+        """The extra time in the kernel: 0 unless it clearly rose, and the response covers it."""
         is_cpu_time = self.model.scale.measure.kind in (Kind.CPU_TIME, Kind.SYSTEM_TIME)
         covers = self._is_elapsed or self._is_served or is_cpu_time
         return self._clear_rise(self._of_kind(Kind.SYSTEM_TIME)) if covers else 0.0
 
     def waiting_seconds(self) -> float:
-        """0 unless it clearly rose. The wait for a CPU that other programs hold is no part of it."""
+        """The extra time spent waiting, but not for a CPU that other programs hold: 0 unless it clearly rose."""
         if self._is_served:  # While the server is idle, its client may be working.
             used = self._busy + sum(map(self._of_client, (Kind.USER_TIME, Kind.SYSTEM_TIME, Kind.QUEUED)))
             return self._clear_rise(np.maximum(self._of_client(Kind.ELAPSED) - used, 0))
@@ -79,20 +79,18 @@ class Outside:
         return self.model.sample.runs.structure.is_served(self.response)
 
     def _of_kind(self, kind: Kind) -> Floats:
-        """Over the same span as the response."""
+        """Each repeat's seconds of this kind, over the same span as the response."""
         structure = self.model.sample.runs.structure
         column = structure.find(kind, structure.explaining_region(self.response))
         return self._seconds(column) if column else np.full(self.weights.shape[1], np.nan)
 
     def _of_client(self, kind: Kind) -> Floats:
-        """Over its whole run. What was not measured counts as none."""
+        """The client's seconds of this kind, over its whole run. What was not measured counts as none."""
         column = self.model.sample.runs.structure.find(kind)
         return np.nan_to_num(self._seconds(column)) if column else np.zeros(self.weights.shape[1])
 
     def _seconds(self, column: str) -> Floats:
-        runs = self.model.sample.runs
-        unit = runs.structure.measure(column).seconds or np.nan
-        return unit * self.repeats.values(runs.values(column)[:, None])[:, 0]
+        return self.repeats.values(self.model.sample.runs.seconds(column)[:, None])[:, 0]
 
     def _clear_rise(self, seconds: Floats) -> float:
         contrast = self.weights[1] - self.weights[0]
