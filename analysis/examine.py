@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 import pandas as pd
 
+from .anova.by_host import with_host_differences
 from .anova.columns import ColumnFitter
 from .errors import AnalysisError
 from .failures import failing_levels, failing_settings
@@ -75,7 +76,7 @@ def _examine_group(group: Observations, options: Options) -> tuple[Findings, Fit
     runs, structure = Runs.of(group.frame, group.structure), group.structure
     failing = failing_levels(runs)
     columns = ColumnFitter(runs, options, selective=any(level.failed for level in failing))
-    responses = columns.responses()
+    responses = with_host_differences(columns)
     anova = {name: table for name, (table, _) in responses.items()} | columns.metrics()
     study = study_metrics(runs, transform=options.transform, keep=options.keep, resample=options.resample)
     findings = Findings(

@@ -7,7 +7,9 @@ import numpy as np
 
 from doe.measure import Kind
 
-from .anova.effects.results import Limit, Standing
+from .anova.effects.comparisons import Comparer
+from .anova.effects.results import Effect, Limit, Standing
+from .anova.effects.setting_changes import average_change
 from .anova.response_model import ResponseModel
 from .anova.results import Anova
 from .findings import Action, Findings, NextStep
@@ -21,6 +23,8 @@ from .power import Power
 
 MOST_GROWTH = 10
 """No advice multiplies the experiment by more."""
+LARGEST_EFFECT = 10
+"""In logarithms: 22,000 times. A larger one says no more, and may overflow."""
 REPEATS_TO_START = 3
 """A plan's default."""
 MOST_TUNING_SUBJECTS = 5
@@ -68,9 +72,52 @@ def response_steps(findings: Findings, table: Anova, model: ResponseModel) -> It
         yield NextStep(Action.REPLICATE, name, count=REPEATS_TO_START)
     elif table.method == "misfit":
         yield NextStep(Action.NARROW_RANGES, name)
-    elif steps := list(_replicates(findings, table, model)):
+    else:
+        yield from _more_runs(findings, table, model)
+
+
+def _more_runs(findings: Findings, table: Anova, model: ResponseModel) -> Iterator[NextStep]:
+    """More runs on the same hosts cannot settle what differs between them. That takes more hosts."""
+    margin, unsettled = _unsettled(findings, table)
+    if not margin:
+        return
+    by_host = [name for name in unsettled if table.effect(name).varies_by_host]
+    by_noise = [name for name in unsettled if name not in by_host]
+    if by_host:
+        yield from _hosts(table, model, by_host, margin)
+    if by_noise and table.noise > 0 and (steps := list(_replicates(findings, table, model, by_noise, margin))):
         yield from _cpu_time(findings, table)
         yield from steps
+
+
+def _unsettled(findings: Findings, table: Anova) -> tuple[float, list[str]]:
+    """The margin, and the factors that noise keeps from a verdict. With a gate, only its verdict counts."""
+    gate = findings.gate
+    if not (gate and findings.baseline):
+        return findings.margin, [effect.factor for effect in table.effects if _is_hidden_by_noise(effect)]
+    grounds = {one.ground for one in gate.objections if one.response == table.column}
+    is_noisy = gate.outcome is Outcome.UNDECIDED and grounds & {Ground.NOISE, Ground.STRAYS}
+    return gate.margin, [findings.baseline[0]] if is_noisy else []
+
+
+def _is_hidden_by_noise(effect: Effect) -> bool:
+    if effect.standing is Standing.UNKNOWN:
+        return effect.overall is not None and effect.overall.limit is None
+    return effect.standing in (Standing.NOT_FOUND, Standing.UNCONFIRMED)
+
+
+def _hosts(table: Anova, model: ResponseModel, factors: Sequence[str], margin: float) -> Iterator[NextStep]:
+    """Each host gives one difference between the levels, so hosts are the replicates of a paired test."""
+    so_far, errors = int(model.sample.hosts.max()) + 1, []
+    for factor in factors:
+        if pair := table.effect(factor).overall:
+            comparer = Comparer(model, factor)
+            level, reference = comparer.labels.index(pair.level), comparer.labels.index(pair.reference)
+            errors.append(float(average_change(comparer, level, reference, margin).error[0]))
+    if errors:
+        power = _power_of_one_setting(factors[0], so_far * max(errors) ** 2 / 2)
+        if enough := _enough(power, factors[:1], model, margin, so_far):
+            yield NextStep(Action.ADD_HOSTS, table.column, tuple(factors), *enough)
 
 
 def _cpu_time(findings: Findings, table: Anova) -> Iterator[NextStep]:
@@ -84,38 +131,29 @@ def _cpu_time(findings: Findings, table: Anova) -> Iterator[NextStep]:
         yield NextStep(Action.USE_CPU_TIME, table.column)
 
 
-def _replicates(findings: Findings, table: Anova, model: ResponseModel) -> Iterator[NextStep]:
-    """As many as `doe plan` would ask for, given this noise."""
-    margin, open_standings = findings.margin, (Standing.NOT_FOUND, Standing.UNCONFIRMED)
-    unsettled = [effect.factor for effect in table.effects if effect.standing in open_standings]
-    gate = findings.gate
-    is_gated = bool(
-        gate
-        and any(one.response == table.column and one.ground in (Ground.NOISE, Ground.STRAYS) for one in gate.objections)
-    )
-    if gate and findings.baseline:
-        if gate.outcome is not Outcome.UNDECIDED or not is_gated:
-            return
-        margin, unsettled = gate.margin, [findings.baseline[0]]
-    # More runs on the same hosts cannot settle what differs between them.
-    unsettled = [
-        name for name in unsettled if not any(t.stratum == "host" and t.factors == (name,) for t in table.terms)
-    ]
-    if not unsettled or not table.noise > 0 or not margin:
-        return
-    typical = 1.0 if model.scale.logged else float(np.abs(model.setting_means).mean())
+def _replicates(
+    findings: Findings, table: Anova, model: ResponseModel, unsettled: Sequence[str], margin: float
+) -> Iterator[NextStep]:
+    """As many replicates as `doe plan` would ask for, given this noise."""
     # Stray runs that stand in the way of a verdict will come again.
     strays_count = any(pair.with_strays for name in unsettled for pair in table.effect(name).headline)
     source = model.unpulled if strays_count else model
     variances = [stratum.variance for stratum in source.errors.strata(source.column)]
-    power = _power_of_one_setting(unsettled[0], sum(variances)) if gate else _power(model, variances)
-    so_far = round(table.runs / table.settings)
+    power = _power_of_one_setting(unsettled[0], sum(variances)) if findings.gate else _power(model, variances)
+    if enough := _enough(power, unsettled, model, margin, round(table.runs / table.settings)):
+        yield NextStep(Action.REPLICATE, table.column, tuple(unsettled), *enough)
+
+
+def _enough(
+    power: Power, factors: Sequence[str], model: ResponseModel, margin: float, so_far: int
+) -> tuple[int, float] | None:
+    """How many replicates find an effect of the margin, or as many as may be advised; and what those find."""
+    typical = 1.0 if model.scale.logged else float(np.abs(model.setting_means).mean())
     most = MOST_GROWTH * so_far
-    needed = [power.replicates_for(factor, log1p(margin) * typical, most) or most for factor in unsettled]
+    needed = [power.replicates_for(factor, log1p(margin) * typical, most) or most for factor in factors]
     count = max(*needed, so_far + 1)
-    detects = max(power.detectable(factor, count) for factor in unsettled) / typical
-    if isfinite(detects):
-        yield NextStep(Action.REPLICATE, table.column, tuple(unsettled), count, expm1(min(detects, 10)))
+    detects = max(power.detectable(factor, count) for factor in factors) / typical
+    return (count, expm1(min(detects, LARGEST_EFFECT))) if isfinite(detects) else None
 
 
 def _power(model: ResponseModel, variances: Sequence[float]) -> Power:

@@ -48,6 +48,8 @@ def is_clear(findings: Findings) -> bool:
 
 
 def _stated(findings: Findings, table: Anova, effect: Effect) -> Iterator[Comparison]:
+    if effect.standing is Standing.BY_HOST:
+        return  # That it reverses is the answer.
     if effect.standing is Standing.DEPENDS:
         yield from effect.simple
     elif findings.baseline and findings.baseline[0] == effect.factor:

@@ -58,10 +58,18 @@ class AcrossHosts(Refinement):
         mean = self.base.variance(np.eye(1, directions.shape[1]), columns)[0] * directions[:, :1] ** 2
         return np.where(used, across + mean, within), np.where(used, self._host_df, df)
 
+    def disagree(self, hypothesis: Floats) -> Bools:
+        """For each column, whether a term differs between the hosts by more than the noise within them."""
+        return self._exceeds_noise(((hypothesis.T @ self._deviations) ** 2).sum(axis=(0, 1)), hypothesis.shape[1], ALL)
+
     def _hosts_matter(self, between: Floats, df: int, columns: slice) -> Bools:
         """Whether to use this variation between hosts, a sum of squares on `df`."""
-        pure_ss, rest_df = self.fit.batch.pure_ss[columns], self.fit.layout.pure_df - df
-        if self._host_df >= ENOUGH_DF or rest_df < 1:
-            return between > 1e-16 * pure_ss  # Always, unless it is only rounding.
-        within_hosts = np.maximum(pure_ss - between, 0) / rest_df
-        return f_tail(between / df / within_hosts, df, rest_df) < ALPHA
+        if self._host_df >= ENOUGH_DF or self.fit.layout.pure_df - df < 1:
+            return between > 1e-16 * self.fit.batch.pure_ss[columns]  # Always, unless it is only rounding.
+        return self._exceeds_noise(between, df, columns)
+
+    def _exceeds_noise(self, between: Floats, df: int, columns: slice) -> Bools:
+        """The F test of a term's interaction with the host. Where that is all the pure error, there is none."""
+        rest_df = self.fit.layout.pure_df - df * round(self._host_df)
+        within_hosts = np.maximum(self.fit.batch.pure_ss[columns] - between * round(self._host_df), 0) / rest_df
+        return f_tail(between / df / within_hosts, df * round(self._host_df), rest_df) < ALPHA

@@ -219,3 +219,9 @@ def test_without_repeats_each_algorithm_has_its_own_growth_and_wins_where_it_mea
     )
     assert [advice.setting["algo"] for advice in anova.advice] == ["insert", "insert", "quick", "quick"]
     assert not doe.analyze(d.assign(wall_s=1e-6 * seconds)[d.algo == "brute"]).responses[0].effect("n").growth
+
+
+def test_an_effect_that_great_noise_hides_calls_for_more_runs(grid):
+    findings = doe.analyze(grid(a=["x", "y", "z"], again=2)[["a"]].assign(wall_s=[2, 3.1, 1.5, 9, 3, 2.2]))
+    assert findings.responses[0].effect("a").standing == "unknown"
+    assert [step.action for step in findings.next_steps] == ["replicate"]
