@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-PAGE = Path(__file__).parents[1] / "docs/ci.md"
+PAGE = Path(__file__).parents[1] / "docs/guides/gate.md"
 COMMIT = "git add -A && git -c user.name=A -c user.email=a@example.org commit -qm change"
 
 

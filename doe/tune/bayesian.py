@@ -14,7 +14,7 @@ from doe.tune.scores import scores_of, slack_of
 from doe.tune.surrogate import Surrogate
 from doe.tune.tradeoffs import Feasibility, FrontGain
 
-# The figures in docs/tuning.md were measured with these sizes: measure again after a change.
+# The figures in docs/methods/tuning.md were measured with these sizes: measure again after a change.
 INITIAL_RUNS = 8
 FIRST_STEPS = 15
 STEPS = 3
