@@ -3,9 +3,9 @@
 A page's blocks are taken in order, in one empty folder:
 
 - One with a file name after its language is written to that file.
-- `sh` and `python` blocks are run, and must exit with 0 unless they end in `# exit status N`. `bash` blocks are not run.
+- `sh` and `python` blocks are run, and must exit with 0 unless they end in `# exit status N`. `bash` is not run.
 - A `text` block right after one is its output. Each line must be printed, in that order, and `...` stands for any text.
-- Timings differ from run to run. `<!-- varies: a | b -->` before such output names the phrases that must be both printed
+- Timings vary. `<!-- varies: a | b -->` before such output names the phrases that must be both printed
   and shown, with `#` for any number.
 """
 
