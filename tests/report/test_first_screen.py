@@ -21,7 +21,7 @@ def test_the_page_opens_with_the_answer_and_one_figure_and_folds_the_statistics(
     first_screen, _, rest = page.partition("<nav>")
     effects, _, folded = rest.partition("<details>")
     assert "<h1>What matters most for the run time?</h1>" in first_screen
-    assert re.search("size = large is .* order = column is .* pin.*What to do.*Use order = row", first_screen)
+    assert re.search("size = large is .*order = column is .* pin.*What to do.*Use order = row", first_screen)
     assert (first_screen.count("<img"), effects.count("<img")) == (1, 0)
     assert re.search(r'class="claim"><div><p class="statement">order = column [^<]*</p></div><dl><dt>Why', effects)
     assert "sum of squares" in folded

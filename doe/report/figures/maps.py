@@ -1,5 +1,6 @@
 """Tables of numbers as colours: how metrics go together, and which factors move them."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -17,6 +18,8 @@ from doe.report.sentences.metrics import kept_metrics, of_the_metrics
 
 MOST_ROWS = 30
 MOST_NAMED = 45
+MOST_CORRELATED = 300
+"""More would be thinner than the figure's pixels, and slow to draw."""
 MOST_FACTORS = 20
 
 
@@ -83,11 +86,9 @@ def factor_map(findings: Findings) -> Figure:
 @styled
 def correlations(findings: Findings) -> Figure:
     """Correlations between metrics, ordered by average-linkage clustering so that those alike form squares."""
-    table = needed(findings.metrics.standardised, "metrics").corr()
-    needed(table.index[1:], "second metric")
-    distances = squareform(1 - table.abs().to_numpy().clip(max=1), checks=False)
-    order = leaves_list(linkage(distances, "average", optimal_ordering=len(table) < 300))
-    table = table.iloc[order, order]
+    runs = needed(findings.metrics.standardised, "metrics")
+    needed(runs.columns[1:], "second metric")
+    table = _clustered(runs, kept_metrics(findings))
     named = _spaced(list(table.index), kept_metrics(findings))
     side = float(np.clip(2.6 + 0.2 * len(table), 4, 7.8))
     figure, (axes,) = panels(height=side, width=side + 1.2)
@@ -103,6 +104,16 @@ def correlations(findings: Findings) -> Figure:
         title += ", some named"
     axes.set_title(title)
     return figure
+
+
+def _clustered(runs: pd.DataFrame, kept: Collection[str]) -> pd.DataFrame:
+    """The correlations in the order of the clustering. Of very many metrics, the kept and an even spread."""
+    table = pd.DataFrame(np.corrcoef(runs.to_numpy(), rowvar=False), runs.columns, runs.columns)
+    distances = squareform(1 - table.abs().to_numpy().clip(max=1), checks=False)
+    order = leaves_list(linkage(distances, "average", optimal_ordering=len(table) <= MOST_CORRELATED))
+    step = math.ceil(len(order) / MOST_CORRELATED)
+    shown = order[(np.arange(len(order)) % step == 0) | table.index[order].isin(kept)]
+    return table.iloc[shown, shown]
 
 
 def _spaced(names: list[str], first: Collection[str]) -> dict[int, str]:
