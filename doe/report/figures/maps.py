@@ -112,8 +112,9 @@ def _clustered(runs: pd.DataFrame, kept: Collection[str]) -> pd.DataFrame:
     distances = squareform(1 - table.abs().to_numpy().clip(max=1), checks=False)
     order = leaves_list(linkage(distances, "average", optimal_ordering=len(table) <= MOST_CORRELATED))
     step = math.ceil(len(order) / MOST_CORRELATED)
-    shown = order[(np.arange(len(order)) % step == 0) | table.index[order].isin(kept)]
-    return table.iloc[shown, shown]
+    names = table.index[order]
+    shown = names[(np.arange(len(names)) % step == 0) | names.isin(kept)]
+    return table.reindex(index=shown, columns=shown)
 
 
 def _spaced(names: list[str], first: Collection[str]) -> dict[int, str]:
