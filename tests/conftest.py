@@ -5,10 +5,13 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from doe.run.slurm.queue import own_jobs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -56,6 +59,35 @@ def folder(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def wait_for():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not (found := condition()):
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.05)
+        return found
+
+    return wait
+
+
+@pytest.fixture
+def jobs(folder):
+    """This test's active jobs. Nothing is asked of any cluster but the test cluster."""
+    settings = Path(os.environ.get("SLURM_CONF", "none"))
+    if not (settings.is_file() and "=doe-loopback" in settings.read_text()):
+        pytest.skip("needs the test cluster: export SLURM_CONF=$(.ci/slurm start) DOE_TEST_SLURM=1")
+    if subprocess.run(["scontrol", "ping"], capture_output=True).returncode:
+        pytest.skip("the test cluster does not answer: run .ci/slurm start")
+
+    def active():
+        return [job.id for job in own_jobs() if job.active and job.script.is_relative_to(folder)]
+
+    yield active
+    if left := active():
+        subprocess.run(["scancel", *left], check=True)
 
 
 @pytest.fixture

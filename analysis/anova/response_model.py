@@ -86,14 +86,10 @@ class ResponseModel:
 
     @cached_property
     def unmet(self) -> Bools:
-        """For each setting: its medians break a requirement, or lack a measurement that one needs."""
+        """For each setting: it fails a requirement."""
         sample, unmet = self.sample, np.zeros(len(self.sample.layout.settings), bool)
         for condition in self.options.require:
-            setting, runs = sample.layout.setting, sample.runs.frame.iloc[sample.positions]
-            medians = runs[list(condition.measured)].groupby(setting).median()
-            labels = runs[list(condition.labels)].groupby(setting).first()
-            for at in range(len(unmet)):
-                unmet[at] |= not condition.holds(dict(medians.iloc[at]), dict(labels.iloc[at]))
+            unmet |= ~condition.is_met_by(sample.runs.frame.iloc[sample.positions], sample.layout.setting)
         return unmet
 
     def values(self, means: MarginalMeans) -> Floats:

@@ -13,7 +13,7 @@ from ..anova.effects.ranking import Choices
 from ..anova.response_model import ResponseModel
 from ..linear.arrays import Floats, Ints, mean_by, number_rows, positions_in, renumber
 from ..structure import INACTIVE, Scaling
-from .dominance import undominated
+from .dominance import beyond_noise, undominated
 
 MOST_TIES_LISTED = 10
 FEWEST_FOR_A_PRICE = 3
@@ -61,7 +61,7 @@ def find_fronts(models: Mapping[str, ResponseModel]) -> Iterator[Front]:
 
     circumstance = number_rows(codes[:, np.isin(first.coding.factors, given)])[0]
     for members in np.split(np.argsort(circumstance, kind="stable"), np.cumsum(np.bincount(circumstance))[:-1]):
-        ties = _beyond_noise(members[undominated(costs[members])], costs, reaches)
+        ties = beyond_noise(members[undominated(costs[members])], costs, reaches)
         ranked = sorted(ties, key=lambda row: costs[row, 0])
         points = [
             Tradeoff(
@@ -92,20 +92,6 @@ def _circumstances(models: Sequence[ResponseModel], codes: Ints, costs: Floats) 
         if structure.is_given(name) and not (may_be_traded and undominated(mean_by(renumber(levels), costs)).sum() > 1):
             given.append(name)
     return given
-
-
-def _beyond_noise(measured: Ints, costs: Floats, reaches: Floats) -> dict[int, list[int]]:
-    """Those that are clearly better on some response than each other one that is kept; with the rest as their ties."""
-    in_noises = costs[measured] / np.maximum(reaches[measured].mean(axis=0), np.finfo(float).eps)
-    kept: dict[int, list[int]] = {}
-    for row in measured[np.argsort(in_noises.sum(axis=1), kind="stable")].tolist():
-        rivals = np.array(list(kept), np.intp)
-        leads = (costs[rivals] - costs[row] > np.hypot(reaches[rivals], reaches[row])).any(axis=1)
-        if leads.all():
-            kept[row] = []
-        else:
-            kept[int(rivals[leads.argmin()])].append(row)
-    return kept
 
 
 def _price(logs: Floats) -> float:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from doe.analysis.tradeoffs.condition import Condition
 from doe.plan.level import Level
+from doe.plan.requirement import Requirement, check_names
 from doe.tables.load import Dataset
-from doe.tune.aims import Requirement, check_names
 
 
 def read_requirements(given: str | Sequence[str], dataset: Dataset) -> tuple[Condition, ...]:

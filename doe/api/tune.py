@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from doe.tables.read import Source
 
 DEFAULT_OUTPUT = "trials.csv"
+DEFAULT_JOBS = 4
+MOST_JOBS = 100
+"""The model believes its own guess of each pending run, and beyond this little else would be left."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -55,18 +58,22 @@ def tune_plan(
     levels: "Levels | None" = None,
     require: Sequence[str] = (),
     fresh: bool = False,
+    finish_slow: bool = False,
+    slurm: bool = False,
+    jobs: int | None = None,
     progress: "Watcher | None" = None,
 ) -> TuneResult:
     """Search for the plan's best setting, then confirm it against the baseline. The same call again resumes.
 
     The search ends after `budget` runs or `max_time` seconds; with neither, after 100 runs. `pairs` of runs outside
     the budget then measure the gain. `levels` replaces the levels of some factors, and `fresh` renames old trials.
-    `require` adds conditions on measurements to the plan's.
+    `require` adds conditions on measurements to the plan's. Unless `finish_slow`, a search for the least `wall_s` stops
+    a trial that is already far slower than the best. With `slurm`, trials run on the cluster, `jobs` at a time.
     """
     from doe.plan.load import load_plan
+    from doe.plan.requirement import Requirement
     from doe.run.progress import ignore
     from doe.run.resume import open_experiment
-    from doe.tune.aims import Requirement
     from doe.tune.live import tune_session
     from doe.tune.scheduler import SearchOptions
 
@@ -78,6 +85,9 @@ def tune_plan(
     if strategy == "exhaustive" and not (budget or max_time) and any(islice(loaded.space.settings(), MOST_RUNS, None)):
         raise InputError(f"the plan has over {MOST_RUNS:,} settings, too many to try all. Choose another --strategy.")
     _check_seed(seed)
+    if jobs is not None and not slurm:
+        raise InputError("--jobs needs --slurm: on one machine, trials that ran at once would disturb each other")
+    jobs = _checked_jobs(DEFAULT_JOBS if jobs is None else jobs) if slurm else None
     conditions = (*(each.text for each in loaded.require), *_listed(require))
     for text in _listed(require):
         Requirement(text, ())  # Refuses what cannot be read, before anything is stored.
@@ -87,7 +97,8 @@ def tune_plan(
         threadpool_limits(1),
         open_experiment(loaded, output, fresh=fresh, seed=seed, tuning=fixed) as opened,
     ):
-        found = tune_session(opened, SearchOptions(strategy, allowance, pairs, conditions), progress or ignore)
+        options = SearchOptions(strategy, allowance, pairs, conditions, jobs, finish_slow)
+        found = tune_session(opened, options, progress or ignore)
     return TuneResult(**vars(found))
 
 
@@ -104,8 +115,12 @@ def tune_replay(
     budget: int | None = None,
     strategy: str | None = None,
     seed: int | None = None,
+    jobs: int = 1,
 ) -> TuneResult:
-    """Search a fully measured table as if each row had to be run. The search sees only the rows that it tries."""
+    """Search a fully measured table as if each row had to be run. The search sees only the rows that it tries.
+
+    It chooses `jobs` settings at a time, as it would on a cluster.
+    """
     from doe.tables.options import TableOptions
     from doe.tune.replay import read_lookup_table, replay
     from doe.tune.trials import write_trials
@@ -119,7 +134,9 @@ def tune_replay(
     _check_seed(seed)
     seed = secrets.randbits(32) if seed is None else seed
     with threadpool_limits(1):
-        found = replay(read_lookup_table(table, options, _listed(require)), strategy, allowance, seed)
+        found = replay(
+            read_lookup_table(table, options, _listed(require)), strategy, allowance, seed, _checked_jobs(jobs)
+        )
     if output is not None:
         write_trials(found, Path(output))
         found = replace(found, path=Path(output))
@@ -135,6 +152,12 @@ def read_tuning(table: "Source") -> TuneResult:
 
 def _listed(texts: str | Sequence[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _checked_jobs(jobs: int) -> int:
+    if not 1 <= jobs <= MOST_JOBS:
+        raise InputError(f"--jobs is the number of trials that run at once, from 1 to {MOST_JOBS}")
+    return jobs
 
 
 def _check_seed(seed: int | None) -> None:

@@ -8,7 +8,14 @@ import click
 from doe.cli.options import NAMES, PATH, json_option, levels_option
 from doe.cli.run import start_launcher_early
 
-LIVE_ONLY = {"max_time": "--max-time", "pairs": "--pairs", "levels": "--set", "fresh": "--fresh"}
+LIVE_ONLY = {
+    "max_time": "--max-time",
+    "pairs": "--pairs",
+    "levels": "--set",
+    "fresh": "--fresh",
+    "slurm": "--slurm",
+    "finish_slow": "--finish-slow",
+}
 REPLAY_ONLY = {
     "factors": "--factors",
     "response": "--response",
@@ -28,6 +35,9 @@ REPLAY_ONLY = {
 @click.option("-o", "--output", type=PATH, help="The table of trials.  [default: trials.csv; none in a replay]")
 @click.option("--fresh", is_flag=True, help="Rename the old trials and start anew.")
 @click.option("--require", metavar="CONDITION", multiple=True, help="What the best must meet, as in 'error < 1e-6'.")
+@click.option("--finish-slow", is_flag=True, help="Never stop a trial for being far slower than the best.")
+@click.option("--slurm", is_flag=True, help="Run each trial as a Slurm job.")
+@click.option("--jobs", type=int, metavar="N", help="How many trials run at once.  [default: 4; 1 in a replay]")
 @levels_option
 @click.option("--replay", type=PATH, metavar="TABLE", help="Look settings up in a fully measured table; run nothing.")
 @click.option("--factors", type=NAMES, help="In a replay, the columns that make a setting.")
@@ -46,7 +56,7 @@ def command(plan: Path | None, replay: Path | None, as_json: bool, **options: An
             reason = "needs a PLAN" if replay else "is for --replay: a plan says its own"
             raise click.UsageError(f"{option} {reason}")
 
-    if plan:
+    if plan and not options["slurm"]:
         start_launcher_early()
 
     from doe.api.tune import DEFAULT_OUTPUT, tune_plan, tune_replay
@@ -63,8 +73,8 @@ def command(plan: Path | None, replay: Path | None, as_json: bool, **options: An
             with progress_display() as show:
                 found = tune_plan(plan or "", progress=show, **given)
         except KeyboardInterrupt:
-            note = interruption_note(Path(given.get("output", DEFAULT_OUTPUT)), fresh=options["fresh"], slurm=False)
-            click.echo(note, err=True)
+            table = Path(given.get("output", DEFAULT_OUTPUT))
+            click.echo(interruption_note(table, fresh=options["fresh"], slurm=options["slurm"]), err=True)
             raise
     if as_json:
         click.echo(to_json(found))

@@ -22,6 +22,10 @@ class ScheduledRun(NamedTuple):
     """Plots and subplots are numbered through the whole schedule. None where the design has none."""
     subplot: int | None
     setting: Setting
+    phase: str = ""
+    """Of a tuning: whether it searches or confirms."""
+    limit_s: float | None = None
+    """Of a tuning: the time after which it can no longer be the best, and is stopped."""
 
     @property
     def place(self) -> dict[str, str]:

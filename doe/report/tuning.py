@@ -8,11 +8,11 @@ from doe.report.builds import identical_builds_warning
 from doe.report.page import Block, Code, Heading, Note, Page, Point, Table
 from doe.report.units import IN_BYTES, change, count, estimate, interval, listing, number, percent, quantity
 from doe.tables.format import WALL_TIME
-from doe.tune.result import EagerAdvice, Interval, Outcome, TrialQueueing, Tuning
+from doe.tune.result import EagerAdvice, Interval, TrialQueueing, Tuning, WinnerValue
 
 NOTABLE_SHARE = 0.05
-NOTABLE_SLOWDOWN = 1.1
-"""A time that nobody asked about is mentioned if it is surely longer than the baseline's by this factor."""
+NOTABLE_SLOWDOWN, LARGE_SLOWDOWN = 1.1, 2.0
+"""A time that nobody asked about is mentioned if it is surely longer by the first factor, or seems so by the second."""
 MOST_FRONT_ROWS = 20
 
 
@@ -25,6 +25,8 @@ def tuning_outcome(found: Tuning) -> Page:
         *_others(found),
         *_requirements(found),
         _search(found),
+        *_in_doubt(found),
+        *_hosts(found),
         _factors(found),
     ]
     if found.eager:
@@ -65,11 +67,13 @@ def _verdict(found: Tuning) -> Iterator[Point]:
         yield Point(f"No gain was confirmed: {why}.", warning=True)
     else:
         best, baseline = quantity(found.value, found.measure), quantity(found.baseline_value, found.measure)
-        method = f"{best} against {baseline}, in {found.pairs} fresh pairs of runs; the interval is 95%."
+        bounds = found.speedup or found.gain
+        confidence = "; the interval is 95%" if bounds and not math.isclose(bounds.low, bounds.high) else ""
+        method = f"{best} against {baseline}, in {found.pairs} fresh pairs of runs{confidence}."
         advice = []
         if not found.confirmed and not found.baseline_breaks:
             advice.append("Keep the baseline, or start anew with more --pairs to see a smaller gain.")
-        size = _size(Outcome(found.measure, found.value, found.baseline_value, found.speedup, found.gain))
+        size = _size(WinnerValue(found.measure, found.value, found.baseline_value, found.speedup, found.gain))
         if found.other_responses or found.require:
             size += f" on {found.response}"
         opening = "Confirmed:" if found.confirmed else "No gain was confirmed:"
@@ -81,7 +85,7 @@ def _others(found: Tuning) -> Iterator[Point]:
     for name, outcome in found.others.items():
         ratio, difference = outcome.speedup, outcome.gain
         is_unasked = name == WALL_TIME and name not in found.trial_values
-        if is_unasked and not (ratio and ratio.high < 1 / NOTABLE_SLOWDOWN):
+        if is_unasked and not (ratio and (ratio.high < 1 / NOTABLE_SLOWDOWN or ratio.estimate < 1 / LARGE_SLOWDOWN)):
             continue
         best, baseline = quantity(outcome.value, outcome.measure), quantity(outcome.baseline_value, outcome.measure)
         if not baseline:
@@ -116,10 +120,12 @@ def _front(found: Tuning) -> Iterator[Block]:
     yield Heading(f"The front: {count(total, 'setting')} that no other tried beats on every response")
     yield Table([*found.best, *measures], cells, left=range(len(found.best)))
     cut = f" {rows} are shown, evenly spread; --json has all." if rows < total else ""
-    yield Note(f"These values are from the search, often of one run each, so noise may decide close calls.{cut}")
+    ties = len(found.front_ties)
+    tied = f" Left out for leading by no more than the noise: {count(ties, 'setting')}, in --json." if ties else ""
+    yield Note(f"These values are from the search, often of one run each.{tied}{cut}")
 
 
-def _size(found: Outcome) -> str:
+def _size(found: WinnerValue) -> str:
     ratio, difference = found.speedup, found.gain
     if difference and difference.estimate < 0:
         return f"worse by {estimate(-difference.estimate, -difference.high, -difference.low, found.measure)}"
@@ -135,11 +141,30 @@ def _size(found: Outcome) -> str:
 
 def _search(found: Tuning) -> Point:
     tried = len({tuple(trial.setting.values()) for trial in found.trials})
-    failed = sum(math.isnan(trial.value) for trial in found.trials)
+    failed = sum(math.isnan(trial.value) for trial in found.trials) - len(found.stopped_trials)
     among = f"{tried:,} of {count(found.settings, 'setting')}" if found.settings else count(tried, "setting")
     how = f" (strategy {found.strategy}, seed {found.seed})" if found.strategy else ""
     failures = f" {count(failed, 'run')} failed or timed out." if failed else ""
-    return Point(f"The search tried {among} in {count(len(found.trials), 'run')}{how}.{failures}")
+    stopped = []
+    if found.stopped_trials:
+        runs = count(len(found.stopped_trials), "run")
+        stopped.append(f"It stopped {runs} for being far slower than the best so far. --finish-slow stops none.")
+    return Point(f"The search tried {among} in {count(len(found.trials), 'run')}{how}.{failures}", stopped)
+
+
+def _in_doubt(found: Tuning) -> Iterator[Point]:
+    if found.in_doubt:
+        text = f"Of the settings that were stopped, {len(found.in_doubt):,} may still be as good as this one."
+        yield Point(text, ["A larger --budget lets them finish."], warning=True)
+
+
+def _hosts(found: Tuning) -> Iterator[Point]:
+    if found.hosts:
+        best, *_, worst = sorted(found.hosts, key=found.hosts.__getitem__)
+        ratio = found.hosts[worst] / found.hosts[best]
+        gap = f"{percent(ratio - 1)} worse" if ratio < LARGE_SLOWDOWN else f"{number(ratio)} times worse"
+        allowance = "The search allowed for that, and each confirming pair ran on one node."
+        yield Point(f"The nodes differ: {found.response} was about {gap} on {worst} than on {best}.", [allowance])
 
 
 def _factors(found: Tuning) -> Point:

@@ -28,18 +28,22 @@ def convergence(found: Tuning) -> Figure:
     """Each trial's response in order, the best so far, and the fresh runs of winner and baseline."""
     values = np.array([trial.value for trial in found.trials])
     runs, failed = np.arange(1, len(values) + 1), np.isnan(values)
+    stopped, bounds = [each.place for each in found.stopped_trials], [each.at_least for each in found.stopped_trials]
+    failed[stopped] = False
     figure, (axes,) = panels(height=3.6)
     broke = np.isin(np.arange(len(found.trials)), found.broken_trials)
     _draw_runs(axes, runs, values, broke)
     best_so_far = (np.fmax if found.maximize else np.fmin).accumulate(np.where(broke, np.nan, values))
     axes.step(runs, best_so_far, where="post", color=BLUE, linewidth=2, label="best so far")
+    if stopped:
+        axes.scatter(runs[stopped], bounds, s=14, marker="^", facecolors="none", edgecolors=GREY, label="stopped")
     if failed.any():
         edge = np.full(failed.sum(), 0.03 if found.maximize else 0.97)
         axes.plot(runs[failed], edge, "x", color=ORANGE, transform=axes.get_xaxis_transform(), label="failed")
     if found.baseline_value is not None:
         axes.axhline(found.baseline_value, color=ORANGE, linestyle=":", label="baseline, fresh runs")
         axes.axhline(found.value, color=GREEN, linestyle="--", label="winner, fresh runs")
-    measure_axis(axes, "y", found.response, found.measure, values, log=True)
+    measure_axis(axes, "y", found.response, found.measure, np.append(values, bounds), log=True)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="run", title="Higher is better" if found.maximize else "Lower is better")
     figure.legend(loc="outside right upper")

@@ -28,7 +28,7 @@ from doe.run.loop import Ending, RunBatch
 from doe.run.progress import Progress, TimeLeft, Watcher, setting_text
 from doe.run.store.journal import Row
 from doe.run.store.provenance import derived_cells
-from doe.tables.format import NOTE, PLOT, STATUS, WALL_TIME, Status
+from doe.tables.format import BUILD_TIME, DESIGN, LIMIT, NOTE, PLOT, SPENT_TIME, STATUS, TUNING, WALL_TIME, Status
 from doe.tables.spelling import as_number
 
 MOST_CAUSES_ANNOUNCED = 5
@@ -58,6 +58,8 @@ class LocalRunner(ExitStack):
         self._announced: set[str] = set()
         self._failed = 0
         self._has_run = False
+        self._building_s = 0.0
+        """As much of the builds' time as the rows hold."""
 
     @property
     def unread(self) -> dict[str, str]:
@@ -109,11 +111,12 @@ class LocalRunner(ExitStack):
         for run in batch.runs:
             if not self._has_time_for(run):
                 return Ending.OUT_OF_TIME
-            activity = f"{batch.phase}: {setting_text(run.setting)}" if batch.phase else setting_text(run.setting)
+            activity = f"{run.phase}: {setting_text(run.setting)}" if run.phase else setting_text(run.setting)
             self._show(total, activity=activity)
             row = self._measure(run, batch.cells(run), total)
             if row[STATUS] == Status.OK:
                 self._proven = True
+            if row[STATUS] == Status.OK or row.get(LIMIT):
                 continue
             self._failed += 1
             if self._aim.stop_at_a_failure and row[STATUS] == Status.FAILED:
@@ -133,13 +136,13 @@ class LocalRunner(ExitStack):
 
     def _measure(self, run: ScheduledRun, cells: Row, total: int) -> Row:
         executor, plot = self.start(), cells.get(PLOT)
-        self._has_run, began = True, time.monotonic()
+        self._has_run, began, built_before = True, time.monotonic(), executor.building_s
         try:
             executor.prepare(run.setting, run.order, plot)
             self._store_inputs()  # At once, or resuming would take what the build has written for a changed program.
             for attempt in range(1, MOST_ATTEMPTS + 1):
                 started = time.monotonic()
-                outcome = executor.run(run.setting, run.order, plot)
+                outcome = executor.run(run.setting, run.order, plot, limit_s=run.limit_s)
                 raise_if_cut_short(outcome.failed_exit)
                 if not outcome.suspended or attempt == MOST_ATTEMPTS:
                     break
@@ -148,6 +151,10 @@ class LocalRunner(ExitStack):
         finally:
             self._store_inputs()
         row = cells | outcome.cells | derived_cells(self._experiment.plan, self._store.meta.roles, run.setting)
+        if cells[DESIGN] == TUNING:
+            spent_s = time.monotonic() - began - (executor.building_s - built_before)
+            row |= {BUILD_TIME: f"{executor.building_s - self._building_s:.4g}", SPENT_TIME: f"{spent_s:.4g}"}
+            self._building_s = executor.building_s
         self._profiles.save(row, outcome.profile)
         added = self._store.new_columns(row)
         self._store.record(row, measures=executor.measures(added) if added else None)
@@ -185,7 +192,7 @@ class LocalRunner(ExitStack):
         return now
 
     def _learn_from_rows(self) -> None:
-        self._failed = len(self._store.unsuccessful)
+        self._failed = len(self._store.failed)
         self._proven = self._proven or self._store.has_good_run
         for row in self._store.rows:
             if seconds := as_number(row.get(WALL_TIME, "")):

@@ -26,15 +26,14 @@ class RunBatch:
 
     runs: Sequence[ScheduledRun]
     design: str
-    phase: str = ""
     runs_after: int = 0
     """How many more the scheduler expects to ask for."""
 
     def cells(self, run: ScheduledRun) -> Row:
         """The cells that give a run its place in the table."""
         cells = run.place | {DESIGN: self.design}
-        if self.phase:
-            cells[PHASE] = self.phase
+        if run.phase:
+            cells[PHASE] = run.phase
         return cells
 
 

@@ -19,8 +19,14 @@ EXIT = "run_exit"
 HOST = "run_host"
 STARTED = "run_started"
 NOTE = "run_note"
+LIMIT = "run_limit_s"
+"""Of a trial that the search stopped as too slow to win: the time that it was given."""
+BUILD_TIME = "run_build_s"
+SPENT_TIME = "run_spent_s"
+"""The machine time that a trial took: for its build, and for all else."""
 
 RUN_COLUMNS = (ORDER, BLOCK, PLOT, SUBPLOT, DESIGN, STATUS, EXIT, HOST, STARTED, NOTE)
+TRIAL_COLUMNS = (LIMIT, BUILD_TIME, SPENT_TIME)
 
 RANK = "rank"
 WALL_TIME = "wall_s"

@@ -6,11 +6,13 @@ from itertools import islice
 import numpy as np
 from scipy.special import ndtr
 
+from doe.tune.censored import Imputation
 from doe.tune.domain import Point, Points, SearchDomain
 from doe.tune.encoding import Coordinates, Encoding, Floats
 from doe.tune.history import History
 from doe.tune.initial_design import initial_design
 from doe.tune.scores import scores_of, slack_of
+from doe.tune.spending import TimeModel
 from doe.tune.surrogate import Surrogate
 from doe.tune.tradeoffs import Feasibility, FrontGain
 
@@ -21,6 +23,8 @@ STEPS = 3
 MOST_MODELLED = 300
 LEAST_GAIN = 0.25
 """In scores. Without it, the search would repeat its best setting at every level of a factor that does nothing."""
+THRIFT = 0.5
+"""The power of a trial's time by which its promise is divided."""
 
 POOL = 200
 POOL_RENEWED = 3
@@ -33,7 +37,7 @@ def bayesian(domain: SearchDomain, history: History, random: np.random.Generator
     """Expected improvement (Jones, Schonlau and Welch, 1998) under a Gaussian process."""
     acquisition = Acquisition(domain, history, random)
     first, draws = acquisition.initial_design(), domain.shuffled(random)
-    while len(history) < INITIAL_RUNS and (point := next(first, None)):
+    while (len(history) + len(history.pending) < INITIAL_RUNS or not history) and (point := next(first, None)):
         yield point
     while point := acquisition.choose() or next(draws, None):
         yield point
@@ -57,7 +61,11 @@ class Acquisition:
         self._surrogate = Surrogate(self._encoding)
         self._feasibility = Feasibility(self._encoding, history)
         self._front_gain = FrontGain(self._encoding, history, random) if history.others else None
+        self._imputation = Imputation(self._encoding)
+        self._time_model = TimeModel(domain, self._encoding, history.spending)
         self._steps = FIRST_STEPS
+        self._fitted_at: int | None = None
+        """The number of runs at the last fit."""
         self._draws = domain.shuffled(random)
         self._pool = list(islice(self._draws, POOL))
         self._listed = None if domain.listed is None else self._encoding.coordinates(domain.listed)
@@ -67,34 +75,53 @@ class Acquisition:
 
     def choose(self) -> Point | None:
         """None where there is nothing to learn from, or no untried candidate."""
-        costs = self._history.costs()
-        chosen = modelled(costs, self._random)
-        is_level = costs[chosen].min() == costs[chosen].max()
-        if is_level and not (self._front_gain or self._history.broken):
+        if self._fitted_at != self._history.runs and not self._fit():
             return None
-        self._fit(chosen, np.zeros(len(chosen)) if is_level else scores_of(costs[chosen]))
+        if self._history.pending:
+            self._believe(self._encoding.coordinates(np.array(self._history.pending)))
         candidates = self._domain.listed
         if candidates is None:
             self._pool = [*islice(self._draws, POOL_RENEWED), *self._pool][:POOL]
             candidates = np.array([*self._pool, *self._nearby()])
         return next(self._by_promise(candidates, self._listed), None)
 
-    def _fit(self, chosen: Points, scores: Floats) -> None:
-        history, tried = self._history, np.array(list(self._history.values))
-        coordinates = self._encoding.coordinates(tried[chosen])
+    def _fit(self) -> bool:
+        """Returns whether there was anything to learn."""
+        history, costs = self._history, self._history.costs()
+        chosen = modelled(costs, self._random)
+        is_level = costs[chosen].min() == costs[chosen].max()
+        if is_level and not (self._front_gain or history.broken):
+            return False
+        tried = np.array(list(history.values))
+        self._seen = self._encoding.coordinates(tried[chosen])
+        is_stopped = history.is_stopped()[chosen]
+        imputed = self._imputation.costs(self._seen, costs[chosen], is_stopped, STEPS)
+        self._scores = np.zeros(len(chosen)) if is_level else scores_of(imputed)
         may_win = np.array([history.may_win(point) for point in history.values])[chosen]
-        self._record = scores[may_win].min() if may_win.any() else None
-        self._leaders = tried[chosen][np.argsort(scores)[:PARENTS]]
+        self._record = self._scores[may_win].min() if may_win.any() else None
+        self._leaders = tried[chosen][np.argsort(self._scores)[:PARENTS]]
         if history.broken:
             self._leaders = np.array(sorted(history.values, key=history.standing)[:PARENTS])
-        self._feasibility.fit(coordinates, chosen, self._steps)
+        self._feasibility.fit(self._seen[~is_stopped], chosen[~is_stopped], self._steps)
         if self._front_gain:
-            self._front_gain.fit(coordinates, chosen, self._steps)
+            self._front_gain.fit(self._seen, chosen, self._steps)
             if (on_front := history.on_front()).any():
                 self._leaders = tried[on_front]
         else:
-            self._surrogate.fit(coordinates, scores, self._steps, slack_of(scores))
-        self._steps = STEPS
+            self._surrogate.fit(self._seen, self._scores, self._steps, slack_of(self._scores))
+        self._weighs_time = not self._front_gain and self._time_model.fit(tried[chosen], self._seen, self._steps)
+        self._steps, self._fitted_at = STEPS, history.runs
+        return True
+
+    def _believe(self, pending: Coordinates) -> None:
+        """Takes the model's own means for the results of a batch's runs so far (Ginsbourger et al., 2010)."""
+        if self._front_gain:
+            return
+        believed = self._surrogate.predict(pending)[0]
+        slack = np.append(slack_of(self._scores), np.zeros(len(pending)))
+        self._surrogate.fit(np.vstack([self._seen, pending]), np.append(self._scores, believed), 0, slack)
+        if self._record is not None and not self._history.excesses:
+            self._record = min(self._record, believed.min())
 
     def _promise(self, coordinates: Coordinates) -> Floats:
         chance = self._feasibility.chance(coordinates)
@@ -108,9 +135,11 @@ class Acquisition:
 
     def _by_promise(self, candidates: Points, coordinates: Coordinates | None = None) -> Iterator[Point]:
         """The untried candidates, best first."""
-        promise = self._promise(self._encoding.coordinates(candidates) if coordinates is None else coordinates)
-        points = (tuple(candidates[index].tolist()) for index in np.argsort(-promise))
-        return (point for point in points if point not in self._history)
+        coordinates = self._encoding.coordinates(candidates) if coordinates is None else coordinates
+        promise = self._promise(coordinates)
+        if self._weighs_time:
+            promise = promise / self._time_model.seconds(candidates, coordinates, self._history.pending) ** THRIFT
+        return filter(self._history.is_new, (tuple(candidates[index].tolist()) for index in np.argsort(-promise)))
 
     def _nearby(self) -> list[Point]:
         """Promising allowed points: changes to the best settings, and then changes to the best of those."""

@@ -1,6 +1,6 @@
 """The searches of the Periscope Tuning Framework.
 
-A strategy yields points. By the time that it goes on, the point is in the history; one that was there is not run again.
+A strategy yields points; one that is in the history is not run again. It yields None before it looks at their results.
 """
 
 from collections.abc import Iterator
@@ -26,9 +26,9 @@ def at_random(domain: SearchDomain, history: History, random: np.random.Generato
     return domain.shuffled(random)
 
 
-def individual(domain: SearchDomain, history: History, random: np.random.Generator) -> Iterator[Point]:
+def individual(domain: SearchDomain, history: History, random: np.random.Generator) -> Iterator[Point | None]:
     """One factor at a time, in order, keeping the best few. When a sweep gains nothing, it starts elsewhere."""
-    for start in chain([next(chain(history.values, domain.points()))], domain.shuffled(random)):
+    for start in chain([next(chain(history.values, history.pending, domain.points()))], domain.shuffled(random)):
         yield start
         kept: list[Point] = [start]
         before = None
@@ -40,10 +40,11 @@ def individual(domain: SearchDomain, history: History, random: np.random.Generat
                 for point in filter(None, map(domain.settle, changes)):
                     yield point
                     tried[point] = None
+                yield None
                 kept = sorted(tried, key=history.standing)[:KEPT]
 
 
-def gde3(domain: SearchDomain, history: History, random: np.random.Generator) -> Iterator[Point]:
+def gde3(domain: SearchDomain, history: History, random: np.random.Generator) -> Iterator[Point | None]:
     """Differential evolution on the grid (Kukkonen and Lampinen, 2005). A population that stalls is replaced."""
     newcomers = domain.shuffled(random)
     while population := list(islice(newcomers, POPULATION)):
@@ -53,9 +54,10 @@ def gde3(domain: SearchDomain, history: History, random: np.random.Generator) ->
         while is_moving:
             children = [domain.settle(_child(population, index, domain, random)) for index in range(POPULATION)]
             is_moving = not met.issuperset(filter(None, children))
+            yield from filter(None, children)
+            yield None
             for index, child in enumerate(children):
                 if child:
-                    yield child
                     met.add(child)
                     population[index] = min(population[index], child, key=history.standing)
 

@@ -8,11 +8,36 @@ import numpy as np
 from scipy.special import stdtrit
 
 from doe.measure import Measure
+from doe.tune.domain import Point
 from doe.tune.encoding import Floats
-from doe.tune.result import Interval, Outcome
+from doe.tune.result import Interval, WinnerValue
+from doe.tune.run import Phase, Run
 
 DEFAULT_PAIRS = 10
 CONFIDENCE = 0.95
+LARGEST_LOG = 700
+"""A float holds no more than e to the 709."""
+
+
+class Confirmation:
+    """The fresh runs so far. A pair is a block, so its two runs are made one after the other, on one node."""
+
+    def __init__(self) -> None:
+        self.blocks: dict[int, dict[Phase, Run]] = {}
+        self.baseline_failed = False
+
+    def add(self, run: Run) -> None:
+        self.blocks.setdefault(run.block, {})[run.phase] = run
+        self.baseline_failed |= run.failed
+
+    def point(self, phase: Phase) -> Point | None:
+        """The winner or the baseline, once it has run."""
+        return next((block[phase].point for block in self.blocks.values() if phase in block), None)
+
+    @property
+    def pairs(self) -> list[tuple[Run, Run]]:
+        """Each whole pair, winner first."""
+        return [(block[Phase.WINNER], block[Phase.BASELINE]) for block in self.blocks.values() if len(block) == 2]
 
 
 def winner_goes_first(pairs: int, seed: int) -> list[bool]:
@@ -20,11 +45,11 @@ def winner_goes_first(pairs: int, seed: int) -> list[bool]:
     return [bool(place % 2) for place in np.random.default_rng(seed).permutation(pairs)]
 
 
-def compared(winner: Sequence[float], baseline: Sequence[float], measure: Measure) -> Outcome:
+def compared(winner: Sequence[float], baseline: Sequence[float], measure: Measure) -> WinnerValue:
     if ratio := speedup(winner, baseline, maximize=measure.higher_is_better):
-        return Outcome(measure, geometric_mean(winner), geometric_mean(baseline), speedup=ratio)
+        return WinnerValue(measure, geometric_mean(winner), geometric_mean(baseline), speedup=ratio)
     difference = gain(winner, baseline, maximize=measure.higher_is_better)
-    return Outcome(measure, fmean(winner), fmean(baseline), gain=difference)
+    return WinnerValue(measure, fmean(winner), fmean(baseline), gain=difference)
 
 
 def speedup(winner: Sequence[float], baseline: Sequence[float], *, maximize: bool) -> Interval | None:
@@ -32,7 +57,7 @@ def speedup(winner: Sequence[float], baseline: Sequence[float], *, maximize: boo
     if min(*winner, *baseline) <= 0:
         return None
     in_logs = gain(np.log(winner), np.log(baseline), maximize=maximize)
-    return Interval(math.exp(in_logs.estimate), math.exp(in_logs.low), math.exp(min(in_logs.high, 700)))
+    return Interval(math.exp(in_logs.estimate), math.exp(in_logs.low), math.exp(min(in_logs.high, LARGEST_LOG)))
 
 
 def gain(winner: Sequence[float] | Floats, baseline: Sequence[float] | Floats, *, maximize: bool) -> Interval:

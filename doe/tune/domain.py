@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -28,6 +28,11 @@ Points = NDArray[np.int64]
 
 
 class SearchDomain(ABC):
+    build_factors: Sequence[int] = ()
+    """The places of the factors that the build depends on."""
+    keeps_builds = True
+    """Otherwise each build overwrites the last."""
+
     def __init__(self, levels: Mapping[str, Sequence[str]]) -> None:
         self.levels = levels
         self.sizes = np.array([len(labels) for labels in levels.values()])
@@ -100,9 +105,10 @@ class TableDomain(SearchDomain):
 class PlanDomain(SearchDomain):
     """The settings of a plan, which may be far too many to list."""
 
-    def __init__(self, space: "Space") -> None:
+    def __init__(self, space: "Space", build_factors: Collection[str] = (), *, keeps_builds: bool = True) -> None:
         super().__init__({name: factor.labels for name, factor in space.factors.items()})
-        self._space = space
+        self._space, self.keeps_builds = space, keeps_builds
+        self.build_factors = [place for place, name in enumerate(space.factors) if name in build_factors]
 
     def numbers(self, factor: str) -> NDArray[np.float64]:
         return np.array([level.number for level in self._space.factors[factor].levels.values()], dtype=float)

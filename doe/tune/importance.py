@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from doe.tune.bayesian import modelled
+from doe.tune.censored import Imputation
 from doe.tune.domain import SearchDomain
 from doe.tune.encoding import Encoding, Floats
 from doe.tune.history import History
@@ -25,10 +26,12 @@ def importance(domain: SearchDomain, history: History) -> dict[str, float]:
     if len(costs) < FEWEST_SETTINGS or not np.ptp(costs):
         return {}
     chosen = modelled(costs, random)
-    targets, points = (costs[chosen] - costs.mean()) / costs.std(), points[chosen]
-    encoding = Encoding(domain)
+    encoding, points = Encoding(domain), points[chosen]
+    coordinates, is_stopped = encoding.coordinates(points), history.is_stopped()[worked][chosen]
+    costs = Imputation(encoding).costs(coordinates, costs[chosen], is_stopped, FIT_STEPS)
+    targets = (costs - costs.mean()) / costs.std()
     model = Surrogate(encoding)
-    model.fit(encoding.coordinates(points), targets, FIT_STEPS)
+    model.fit(coordinates, targets, FIT_STEPS)
     if _evidence(targets, model.held_out_errors()) < LEAST_EVIDENCE:
         return {}
 

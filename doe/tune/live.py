@@ -1,8 +1,9 @@
 """One call of `doe tune` on a real program: from an open experiment to what was found."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 
 from doe.analysis.structure import INACTIVE
 from doe.collectors.counters.events import GENERIC
@@ -17,113 +18,138 @@ from doe.run.changed_plan import refusal
 from doe.run.experiment import Experiment
 from doe.run.identical_builds import store_identical_builds
 from doe.run.local import LocalRunner
-from doe.run.loop import work_through
-from doe.run.progress import Watcher
+from doe.run.loop import Runner, work_through
+from doe.run.progress import Progress, Watcher
+from doe.run.slurm.collect import JobStates, collect, refuse_while_jobs_run
+from doe.run.store.journal import Row
 from doe.run.store.store import Store
 from doe.run.summary import displaced_note
 from doe.tables.format import NOTE, WALL_TIME
 from doe.tables.roles.guess import guess_measure
 from doe.tune import eager
 from doe.tune.aims import Aims
+from doe.tune.cluster import StoredBatches, command_from_jobs, stored_batch
+from doe.tune.conclusion import conclude, why_no_winner
 from doe.tune.domain import PlanDomain
 from doe.tune.ledger import Ledger
-from doe.tune.queueing import queueing_of
 from doe.tune.result import EagerAdvice, Tuning
-from doe.tune.scheduler import SearchOptions, TuningScheduler, enter
-from doe.tune.stored import as_searched, stored_advice, with_stored
+from doe.tune.rows import StrayRow, ledger_of
+from doe.tune.scheduler import SearchOptions, TuningScheduler
+from doe.tune.stored import as_searched, store_facts, stored_advice, with_stored
 
 
 def tune_session(experiment: Experiment, options: SearchOptions, watch: Watcher) -> Tuning:
     store, plan = experiment.store, experiment.plan
-    resumed_at = len(store.rows)
+    resumed_at, jobs = len(store.rows), collect(store)
     baseline = plan.space.reduce(plan.baseline) if plan.space.allows(plan.baseline) else plan.space.example
-    with LocalRunner(experiment, watch) as runner:
-        if not store.rows:
-            runner.start()  # It declares what the response is.
-            _store(store, maximize=_response_measure(experiment).higher_is_better)
+    with LocalRunner(experiment, watch) as local:
+        here = None if options.jobs else local
+        runner = _runner(experiment, options, jobs, local, watch)
         _store_requirements(store, options.require)
-        domain = _domain(experiment, runner, baseline)
-        scheduler = TuningScheduler(_ledger_of_rows(experiment, domain), domain.point(baseline), options, store.meta)
-        work_through(store, scheduler, runner)
-        ledger = _ledger_of_rows(experiment, domain)  # With what all the runs show of the load.
-        if ledger.winner is None and ledger.history.broken:
-            raise DoeError(f"{ledger.why_no_winner()} See {store.table}.")
-        if ledger.winner is None:
-            cause = store.unsuccessful[0][NOTE]
-            raise DoeError(f"every setting that was tried failed. The first: {cause}. See {store.table}.")
+        read = partial(_ledger_of_rows, experiment, domain := _domain(experiment, here, baseline))
+        scheduler = TuningScheduler(read, domain.point(baseline), options, experiment.seed)
+        work_through(store, StoredBatches(scheduler, store, on_cluster=not here), runner)
+        found = _concluded(read(store.rows), store)
         if store.meta.tuning.get("runs") != len(store.rows):
-            _store(
+            store_facts(
                 store,
                 runs=len(store.rows),
                 baseline=baseline,
-                command=runner.start().command_line(ledger.domain.setting(ledger.winner)),
-                settings=ledger.domain.size if ledger.domain.size < math.inf else None,
+                command=here.start().command_line(found.best) if here else command_from_jobs(experiment, found.best),
+                settings=domain.size if domain.size < math.inf else None,
             )
-        watching = [runner.watching] if runner.watching else []
+        watching = [local.watching] if local.watching else []
     store_identical_builds(experiment)
-    found = with_stored(ledger.conclude(), store.meta)
+    found = with_stored(found, store.meta)
     return replace(found, path=store.table, notes=(*found.notes, *watching, *_notes(experiment, found, resumed_at)))
+
+
+def _runner(
+    experiment: Experiment, options: SearchOptions, jobs: JobStates, local: LocalRunner, watch: Watcher
+) -> Runner:
+    store = experiment.store
+    if not options.jobs:
+        refuse_while_jobs_run(jobs, store.files)
+        if not store.rows:
+            local.start()  # What it refuses leaves old results in their place.
+        return local
+    from doe.run.slurm.runner import SlurmRunner  # A local search starts sooner without it.
+    from doe.run.slurm.submit import takes_turns
+
+    if options.jobs > 1 and takes_turns(experiment.plan):
+        cure = "Build into {build_dir}, and keep the runs' files in {run_dir}"
+        watch(Progress(len(store.rows), 0, message=f"The jobs share files, so they run one at a time. {cure}."))
+    return SlurmRunner(experiment, None, jobs, watch, most_at_once=options.jobs)
+
+
+def _concluded(ledger: Ledger, store: Store) -> Tuning:
+    if ledger.winner is not None:
+        return conclude(ledger)
+    if ledger.history.broken or ledger.history.stopped:
+        raise DoeError(f"{why_no_winner(ledger)} See {store.table}.")
+    cause = store.unsuccessful[0][NOTE]
+    raise DoeError(f"every setting that was tried failed. The first: {cause}. See {store.table}.")
 
 
 def _store_requirements(store: Store, require: tuple[str, ...]) -> None:
     """Under other requirements the search's runs still count, but the winner is chosen and confirmed anew."""
     if list(require) != store.meta.tuning.get("require", []):
-        _store(store, require=list(require), aims_since=len(store.rows), runs=None)
+        asked_for = max([len(store.rows), *(run.order for run in stored_batch(store))])
+        store_facts(store, require=list(require), aims_since=asked_for, runs=None)
 
 
-def _response_measure(experiment: Experiment, response: str | None = None) -> Measure:
-    """As `doe analyze` takes it. The first response's, unless another column is named."""
-    response = response or experiment.plan.response[0]
-    measure = experiment.store.meta.measures.get(response) or guess_measure(response)
-    if response in (*experiment.plan.maximize, *experiment.plan.minimize):
-        return replace(measure, higher_is_better=response in experiment.plan.maximize)
+def _measure_of(experiment: Experiment, column: str) -> Measure:
+    """As `doe analyze` takes it."""
+    plan = experiment.plan
+    measure = experiment.store.meta.measures.get(column) or guess_measure(column)
+    if column in (*plan.maximize, *plan.minimize):
+        return replace(measure, higher_is_better=column in plan.maximize)
     return measure
 
 
-def _ledger_of_rows(experiment: Experiment, domain: PlanDomain) -> Ledger:
-    store, response = experiment.store, experiment.plan.response[0]
-    measure = as_searched(_response_measure(experiment), response, store.meta)
+def _ledger_of_rows(experiment: Experiment, domain: PlanDomain, rows: Sequence[Row]) -> Ledger:
+    plan, meta = experiment.plan, experiment.store.meta
     aims = Aims.of(
-        experiment.plan.response,
-        store.meta.tuning.get("require", ()),
-        {*store.meta.measures, *experiment.plan.metrics, *domain.levels, *GENERIC, WALL_TIME},
+        plan.response,
+        meta.tuning.get("require", ()),
+        {*meta.measures, *plan.metrics, *domain.levels, *GENERIC, WALL_TIME},
         domain.levels,
-        lambda name: _response_measure(experiment, name),
-        store.meta.tuning.get("aims_since", 0),
+        partial(_measure_of, experiment),
+        meta.tuning.get("aims_since", 0),
     )
-    ledger = Ledger(domain, response, measure, queueing_of(store.rows, response, store.meta), aims)
-    for line, row in enumerate(store.rows, start=2):
-        try:
-            enter(ledger, row)
-        except (KeyError, ValueError):
-            raise refusal(store.table, [f"line {line} is not a trial of this plan"]) from None
-    return ledger
+    try:
+        return ledger_of(rows, domain, as_searched(aims, meta), meta)
+    except StrayRow as stray:
+        raise refusal(experiment.store.table, [f"line {stray.index + 2} is not a trial of this plan"]) from None
 
 
-def _domain(experiment: Experiment, runner: LocalRunner, baseline: Setting) -> PlanDomain:
+def _domain(experiment: Experiment, here: LocalRunner | None, baseline: Setting) -> PlanDomain:
     """The plan's settings, with only the eager limits that are worth a try."""
     plan = experiment.plan
-    if advice := _eager_advice(experiment, runner, baseline):
+    if advice := _eager_advice(experiment, here, baseline):
         levels = eager.narrowed(plan.factors[EAGER_LIMIT].labels, baseline[EAGER_LIMIT], advice)
         plan = load_plan(plan, {EAGER_LIMIT: levels})
-    return PlanDomain(plan.space)
+    return PlanDomain(plan.space, plan.build_factors, keeps_builds=not plan.builds_in_place)
 
 
-def _eager_advice(experiment: Experiment, runner: LocalRunner, baseline: Setting) -> EagerAdvice | None:
-    """Profiled once, and then kept with the trials."""
+def _eager_advice(experiment: Experiment, here: LocalRunner | None, baseline: Setting) -> EagerAdvice | None:
+    """Profiled once, and then kept with the trials. Nothing is run on a cluster's login node."""
     store, plan = experiment.store, experiment.plan
     if not plan.mpi or EAGER_LIMIT not in plan.mpi.sets or baseline.get(EAGER_LIMIT, INACTIVE) == INACTIVE:
         return None
     if "eager" not in store.meta.tuning:
-        library = plan.mpi.library or library_name(plan.mpi.launcher[0].fill(plan.words(baseline)))
-        histogram = eager.profile(experiment, runner.start(), baseline) if library in (None, "openmpi") else {}
-        _store(store, eager=asdict(eager.advise(histogram)) if histogram else None)
+        histogram: eager.Histogram = {}
+        if here:
+            library = plan.mpi.library or library_name(plan.mpi.launcher[0].fill(plan.words(baseline)))
+            if library in (None, "openmpi"):
+                histogram = eager.profile(experiment, here.start(), baseline)
+        store_facts(store, eager=asdict(eager.advise(histogram)) if histogram else None)
     return stored_advice(store.meta)
 
 
 def _notes(experiment: Experiment, found: Tuning, resumed_at: int) -> Iterator[str]:
     store = experiment.store
-    if found.maximize != _response_measure(experiment).higher_is_better:
+    if found.maximize != _measure_of(experiment, found.response).higher_is_better:
         sought, other = ("highest", "lowest") if found.maximize else ("lowest", "highest")
         yield f"This search began as one for the {sought} {found.response}, and stays so. --fresh seeks the {other}."
     if store.set_aside:
@@ -133,7 +159,3 @@ def _notes(experiment: Experiment, found: Tuning, resumed_at: int) -> Iterator[s
         yield f"No command names {', '.join(unused)}, so any level is as good as another."
     if resumed_at == len(store.rows):
         yield "Nothing was left to run. A larger --budget searches on, and --fresh starts anew."
-
-
-def _store(store: Store, **facts: object) -> None:
-    store.update_meta(tuning=store.meta.tuning | facts)

@@ -4,21 +4,25 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import fdtrc
 
-from doe.analysis.anova.cleaning.queueing_bounds import LEAST_KNOWN, LEAST_LEFT, LEAST_SHARE
+from doe.analysis.anova.cleaning.queueing_rules import (
+    LEAST_KNOWN,
+    SURER,
+    is_negligible,
+    load_differs,
+    loads_of,
+    queued_shares,
+    with_gaps_filled,
+)
+from doe.analysis.anova.distributions import each_of
+from doe.analysis.linear.arrays import Floats, Ints
+from doe.analysis.options import Options
 from doe.tables.format import QUEUED_TIME, STATUS, WALL_TIME, Status
 from doe.tables.meta import IN_HOOKS, Meta
 from doe.tables.spelling import as_number
-from doe.tune.encoding import Floats
 from doe.tune.result import TrialQueueing
 
 Row = Mapping[str, str]
-
-# The analysis has its own test of the load, which needs repeats that a search lacks.
-FALSE_ALARMS = 0.01
-LEAST_GAP = 0.02
 
 
 def queueing_of(rows: Sequence[Row], response: str, meta: Meta) -> TrialQueueing | None:
@@ -27,35 +31,46 @@ def queueing_of(rows: Sequence[Row], response: str, meta: Meta) -> TrialQueueing
         return None
     factors, in_hooks = meta.roles.get("factors", ()), meta.roles.get(IN_HOOKS, ())
     good = [row for row in rows if row.get(STATUS) == Status.OK]
-    wall, queued, user, system = (_column(good, name) for name in (WALL_TIME, QUEUED_TIME, "user_s", "sys_s"))
-    known = np.isfinite(queued + wall)
-    if not known.any() or (share := float((queued / wall)[known].mean())) < LEAST_SHARE:
+    elapsed = column_of(good, WALL_TIME)
+    shares = queued_shares(column_of(good, QUEUED_TIME), elapsed)
+    if is_negligible(shares):
         return None
-    left = np.maximum(wall - queued, LEAST_LEFT * wall)
-    loads = np.log1p(queued / np.maximum(np.fmin(user + system, left), LEAST_LEFT * left))
+    known = ~np.isnan(shares)
+    share = float(shares[known].mean())
+    loads = loads_of(elapsed, shares, column_of(good, "user_s") + column_of(good, "sys_s"))
     for factor in factors:
-        levels = np.unique([row.get(factor, "") for row in good], return_inverse=True)[1]
+        levels = _groups(good, [factor])
         if (np.bincount(levels, known) < LEAST_KNOWN * np.bincount(levels)).any():
             return TrialQueueing(share, taken_out=False)
-        if factor in in_hooks or _chance_of_equal(loads[known], levels[known]) < FALSE_ALARMS / len(factors):
+        if factor in in_hooks or _differs_by_level(loads[known], levels[known], len(factors)):
             return TrialQueueing(share, taken_out=False, factor=factor)
     return TrialQueueing(share, taken_out=True)
 
 
-def unqueued(seconds: float, row: Row) -> float:
-    return max(seconds - (as_number(row.get(QUEUED_TIME, "")) or 0), LEAST_LEFT * seconds)
+def unqueued_times(rows: Sequence[Row], factors: Sequence[str]) -> Floats:
+    elapsed = column_of(rows, WALL_TIME)
+    shares = queued_shares(column_of(rows, QUEUED_TIME), elapsed)
+    return elapsed * (1 - with_gaps_filled(shares, _groups(rows, factors))) if rows else elapsed
 
 
-def _column(rows: Sequence[Row], name: str) -> Floats:
+def column_of(rows: Sequence[Row], name: str) -> Floats:
+    """NaN where a cell is no number."""
     return np.array([math.nan if (value := as_number(row.get(name, ""))) is None else value for row in rows])
 
 
-def _chance_of_equal(loads: Floats, levels: NDArray[np.intp]) -> float:
-    """The p of a one-way analysis of variance; 1 where the levels' loads are close, or none was tried twice."""
-    means = np.bincount(levels, loads) / np.bincount(levels)
-    df_between, df_within = len(means) - 1, len(loads) - len(means)
-    if not df_within or np.ptp(means) <= math.log1p(LEAST_GAP):
-        return 1.0
-    between = ((means[levels] - loads.mean()) ** 2).sum() / df_between
-    within = ((loads - means[levels]) ** 2).sum() / df_within
-    return float(fdtrc(df_between, df_within, between / within)) if within else 0.0
+def _groups(rows: Sequence[Row], factors: Sequence[str]) -> Ints:
+    """One number for the rows that share their levels of these factors."""
+    numbers: dict[tuple[str, ...], int] = {}
+    keys = (tuple(row.get(name, "") for name in factors) for row in rows)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _differs_by_level(loads: Floats, levels: Ints, factors: int) -> bool:
+    """A search seldom repeats a setting, so the noise is the spread within the factor's levels."""
+    counts, defaults = np.bincount(levels), Options()
+    means = np.bincount(levels, loads) / counts
+    df = len(loads) - len(means)
+    variance = ((loads - means[levels]) ** 2).sum() / max(df, 1)
+    alpha = each_of(factors, defaults.alpha / SURER)
+    shared_df = np.full(len(means), df / 2)  # Any two levels have the pooled variance's between them.
+    return load_differs(means, variance / counts, shared_df, least_ratio=1 + defaults.margin, alpha=alpha)

@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from doe.errors import InputError
-from doe.measure import Measure
 from doe.plan.expression import Value
+from doe.plan.requirement import Cells, Requirement, check_names
 from doe.tables.format import STATUS, WALL_TIME, Status
 from doe.tables.options import TableOptions, names
 from doe.tables.parse.columns import labels
@@ -20,23 +18,22 @@ from doe.tables.roles.strata import statuses
 from doe.tables.shape import shaped
 from doe.tables.spelling import as_number
 from doe.tables.table import RawTable
-from doe.tune.aims import Aims, Cells, Requirement, check_names
+from doe.tune.aims import Aims
+from doe.tune.conclusion import conclude
 from doe.tune.domain import Point, TableDomain
-from doe.tune.ledger import Ledger, Phase
+from doe.tune.ledger import Ledger
 from doe.tune.result import Tuning
+from doe.tune.run import Phase, Run
 from doe.tune.search import Budget, search
 
 
 @dataclass(frozen=True)
 class LookupTable:
-    """A table's rows, each as a point and a value."""
+    """A table's rows, each as a point and its measurements."""
 
     table: RawTable
     domain: TableDomain
-    values: list[float]
     statuses: list[str]
-    response: str
-    measure: Measure
     notes: tuple[str, ...]
     aims: Aims
     measurements: dict[str, list[float]]
@@ -68,7 +65,6 @@ def read_lookup_table(source: Source, options: TableOptions, require: Sequence[s
         cells = cells.replace(respelled(cells, planned.get(name, ()), by_hand=roles.design is None))
         columns[name], levels[name] = cells.tolist(), ordered_levels(cells, planned.get(name, ()))
     domain, response = TableDomain(levels, columns), roles.response[0]
-    column = measured(table, response, roles)
     stored = table.meta.tuning if table.meta else {}
     require, known = require or stored.get("require", ()), list(frame.columns)
     check_names([Requirement(text, known) for text in require], known)
@@ -87,26 +83,25 @@ def read_lookup_table(source: Source, options: TableOptions, require: Sequence[s
     return LookupTable(
         table,
         domain,
-        column.values.tolist(),
         statuses(frame).tolist() if STATUS in frame else [Status.OK] * len(frame),
-        response,
-        column.measure,
         tuple(notes),
         aims,
         {name: measured(table, name, roles).values.tolist() for name in (response, *aims.measures)},
     )
 
 
-def replay(lookup: LookupTable, strategy: str, budget: Budget, seed: int) -> Tuning:
+def replay(lookup: LookupTable, strategy: str, budget: Budget, seed: int, jobs: int) -> Tuning:
     """Rows that share a setting count as one, with their mean. If any of them failed, so did the setting."""
     domain = lookup.domain
-    ledger = Ledger(domain, lookup.response, lookup.measure, aims=replace(lookup.aims, since=0))
+    ledger = Ledger(domain, replace(lookup.aims, since=0))
     runs: dict[Point, list[int]] = {}
     for row, point in enumerate(domain.rows):
         runs.setdefault(point, []).append(row)
-    for point in search(domain, ledger.history, strategy, budget, seed, noisy=False):
-        rows = runs[point]
-        status = Status.OK if all(lookup.statuses[row] == Status.OK for row in rows) else Status.FAILED
-        value = float(np.mean([lookup.values[row] for row in rows]))
-        ledger.add(Phase.SEARCH, point, value, status, lookup.cells(rows))
-    return replace(ledger.conclude(), strategy=strategy, seed=seed, settings=len(runs), notes=lookup.notes)
+    for point in search(domain, ledger.history, strategy, budget, seed, noisy=False, jobs=jobs):
+        cells = lookup.cells(runs[point])
+        value = cells[lookup.aims.response]
+        if isinstance(value, float) and all(lookup.statuses[row] == Status.OK for row in runs[point]):
+            ledger.add(Run(Phase.SEARCH, point, value, cells))
+        else:
+            ledger.add(Run(Phase.SEARCH, point, math.nan))
+    return replace(conclude(ledger), strategy=strategy, seed=seed, settings=len(runs), notes=lookup.notes)

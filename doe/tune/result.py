@@ -12,7 +12,16 @@ Setting = dict[str, str]
 class Trial:
     setting: Setting
     value: float
-    """NaN if the run failed or timed out."""
+    """NaN if the run failed, timed out or was stopped."""
+
+
+@dataclass(frozen=True)
+class StoppedTrial:
+    """A run that was stopped, as it was already far slower than the best."""
+
+    place: int
+    """In `trials`, from 0."""
+    at_least: float
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class WinnerValue:
     """The winner on one measurement, and beside the baseline where fresh pairs of runs measured both."""
 
     measure: Measure
@@ -87,12 +96,19 @@ class Tuning:
     maximize: bool
     front: tuple[FrontSetting, ...] = ()
     """With several responses: best first on the first of them."""
+    front_ties: tuple[FrontSetting, ...] = ()
+    """Those that are left off the front, since they lead a setting on it by no more than the noise."""
     trial_values: dict[str, list[float]] = field(default_factory=dict)
     """For each other response, and each measurement that a requirement names, its value in every trial."""
     broken_trials: tuple[int, ...] = ()
     """The places in `trials`, from 0, of the runs that broke a requirement."""
+    stopped_trials: tuple[StoppedTrial, ...] = ()
+    in_doubt: tuple[Setting, ...] = ()
+    """The settings that were stopped too early to rule them out, and that the budget left no room to run again."""
+    hosts: dict[str, float] = field(default_factory=dict)
+    """Where nodes differ: how many times worse than a typical one each makes the first response."""
     other_responses: tuple[str, ...] = ()
-    others: dict[str, Outcome] = field(default_factory=dict)
+    others: dict[str, WinnerValue] = field(default_factory=dict)
     """The winner on the other responses, on what a requirement names, and on `wall_s`."""
     require: tuple[str, ...] = ()
     baseline_breaks: tuple[str, ...] = ()

@@ -1,27 +1,25 @@
 """The scheduler of a tuning: search, freeze the winner, confirm it. Every step is a row, so any can be resumed."""
 
-import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from doe.design.schedule import ScheduledRun
+from doe.plan.requirement import check_names
 from doe.run.loop import RunBatch
 from doe.run.store.journal import Row
-from doe.tables.format import PHASE, STATUS, TUNING, Status
-from doe.tables.meta import Meta
-from doe.tables.spelling import as_number
-from doe.tune.aims import check_names
+from doe.tables.format import STATUS, TUNING, Status
 from doe.tune.confirm import winner_goes_first
 from doe.tune.domain import Point
-from doe.tune.ledger import Ledger, Phase
-from doe.tune.queueing import queueing_of, unqueued
-from doe.tune.search import Budget, search
+from doe.tune.ledger import Ledger
+from doe.tune.rows import enter
+from doe.tune.run import Phase
+from doe.tune.search import STOPPING_STRATEGIES, Budget, Search
+from doe.tune.stopping import time_limit
 
 MOST_FAILED_WINNERS = 3
 REVIEW_GROWTH = 1.1
-"""The load is looked at again whenever the trials have grown by this factor, so that its cost stays linear."""
+"""All rows are read anew whenever they have grown by this factor, so that the cost of that stays linear."""
 
 
 @dataclass(frozen=True)
@@ -31,86 +29,129 @@ class SearchOptions:
     pairs: int
     """Of confirming runs."""
     require: tuple[str, ...] = ()
-
-
-def enter(ledger: Ledger, row: Row) -> None:
-    """Raises `KeyError` or `ValueError` if the row is not a run of this tuning."""
-    value = float(row.get(ledger.response) or math.nan)
-    if ledger.takes_out_queueing:
-        value = unqueued(value, row)
-    texts = {name: row.get(name, "") for name in (*ledger.aims.names, *ledger.aims.measures)}
-    cells = {name: (text or None) if (number := as_number(text)) is None else number for name, text in texts.items()}
-    ledger.add(Phase(row[PHASE]), ledger.domain.point(row), value, row[STATUS], cells | {ledger.response: value})
+    jobs: int | None = None
+    """How many run at once on a cluster. None on this machine."""
+    finish_slow: bool = False
 
 
 class TuningScheduler:
-    """Asks for one run at a time, since each choice rests on all the runs before it."""
+    """Asks for one run at a time, or for one batch of jobs, since each choice rests on all the runs before it."""
 
-    def __init__(self, ledger: Ledger, baseline: Point, options: SearchOptions, meta: Meta) -> None:
-        """The ledger holds the table's rows so far, and is given the later ones."""
-        self._baseline, self._options, self._meta, self._seed = baseline, options, meta, meta.seed or 0
-        self._resumed_at, self._started = ledger.runs, time.monotonic()
-        self._reviewed_at = ledger.runs
-        self._names_checked = False
-        self._go_on_from(ledger)
+    def __init__(
+        self, read: Callable[[Sequence[Row]], Ledger], baseline: Point, options: SearchOptions, seed: int
+    ) -> None:
+        """`read` gives the ledger of all the rows so far."""
+        self._read, self._baseline, self._options, self._seed = read, baseline, options, seed
+        self._batches: Iterator[RunBatch] | None = None
 
     def next_batch(self, rows: Sequence[Row]) -> RunBatch | None:
-        for row in rows[self._ledger.runs :]:
-            enter(self._ledger, row)
-        if not self._names_checked and any(row[STATUS] == Status.OK for row in rows):
+        self._rows = rows
+        self._batches = self._batches or self._all_batches()
+        return next(self._batches, None)
+
+    def _all_batches(self) -> Iterator[RunBatch]:
+        self._resumed_at, self._started = len(self._rows), time.monotonic()
+        self._names_checked = False
+        ledger = self._read(self._rows)
+        while revised := (yield from self._search(ledger)):
+            ledger = revised
+        yield from self._confirm(self._read(self._rows))
+
+    def _search(self, ledger: Ledger) -> Generator[RunBatch, None, Ledger | None]:
+        """Returns a ledger to go on from, as after a resume, once the rows must be read in another way."""
+        options, reviewed_at = self._options, ledger.runs
+        search = Search(
+            ledger.domain,
+            ledger.history,
+            options.strategy,
+            options.budget,
+            self._seed,
+            noisy=True,
+            jobs=options.jobs or 1,
+        )
+        self._catch_up(ledger)
+        for jobs in search.batches(first=self._baseline):
+            yield self._trials(ledger, jobs)
+            self._catch_up(ledger)
+            if ledger.runs > REVIEW_GROWTH * reviewed_at:
+                reviewed_at = ledger.runs
+                if revised := self._revised(ledger):
+                    return revised
+        return self._revised(ledger)
+
+    def _revised(self, old: Ledger) -> Ledger | None:
+        """A new ledger, if queued time must now be taken out or put back, or a run has declared what a column is."""
+        new = self._read(self._rows)
+        return None if (new.takes_out_queueing, new.aims) == (old.takes_out_queueing, old.aims) else new
+
+    def _catch_up(self, ledger: Ledger) -> None:
+        enter(ledger, self._rows[ledger.runs :])
+        ledger.level_hosts()
+        if not self._names_checked and any(row[STATUS] == Status.OK for row in self._rows):
             # Only a run shows all the columns: regions and counters bring their own.
-            columns = {*self._meta.measures, *(name for row in rows for name in row)}
-            check_names(self._ledger.aims.require, sorted(columns))
+            check_names(ledger.aims.require, sorted({name for row in self._rows for name in row}))
             self._names_checked = True
-        batch = next(self._batches, None)
-        if not rows or rows[-1][PHASE] != Phase.SEARCH:
-            return batch
-        is_due = batch is None or batch.phase != Phase.SEARCH or len(rows) > REVIEW_GROWTH * self._reviewed_at
-        if is_due and (revised := self._revised(rows)):
-            self._go_on_from(revised)  # As after a resume.
-            return next(self._batches, None)
-        return batch
 
-    def _revised(self, rows: Sequence[Row]) -> Ledger | None:
-        """A new ledger, if queued time must now be taken out of all the trials, or put back into them all."""
-        self._reviewed_at, old = len(rows), self._ledger
-        new = Ledger(old.domain, old.response, old.measure, queueing_of(rows, old.response, self._meta), old.aims)
-        if new.takes_out_queueing == old.takes_out_queueing:
+    def _trials(self, ledger: Ledger, jobs: Sequence[Sequence[Point]]) -> RunBatch:
+        options, history, limit_s = self._options, ledger.history, self._time_limit(ledger)
+        runs: list[ScheduledRun] = []
+        for job in jobs:
+            block = ledger.runs + len(runs) + 1 if options.jobs else 1
+            for point in job:
+                run = _run(ledger, len(runs), block, Phase.SEARCH, point)
+                runs.append(run if point in history else run._replace(limit_s=limit_s))
+        made = ledger.runs - self._resumed_at
+        seconds_a_run = (time.monotonic() - self._started) / made if made else None
+        searching = max(options.budget.runs_left(history.runs, seconds_a_run) - len(runs), 0)
+        return RunBatch(runs, TUNING, runs_after=searching + 2 * options.pairs)
+
+    def _time_limit(self, ledger: Ledger) -> float | None:
+        """With several responses a slow run may be on the front, so none is stopped."""
+        options, aims = self._options, ledger.aims
+        may_stop = not options.finish_slow and options.strategy in STOPPING_STRATEGIES
+        if not (may_stop and aims.seeks_least_time and not aims.other_responses):
             return None
-        for row in rows:
-            enter(new, row)
-        return new
+        delay = 1 / (1 - ledger.queueing.share) if ledger.queueing and ledger.queueing.taken_out else 1
+        return time_limit(ledger.history, delay)
 
-    def _go_on_from(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._batches = chain(self._search(), self._confirm())
-
-    def _search(self) -> Iterator[RunBatch]:
-        history, options = self._ledger.history, self._options
-        first = [] if history else [self._baseline]
-        found = search(self._ledger.domain, history, options.strategy, options.budget, self._seed, noisy=True)
-        for point in chain(first, found):
-            searching = options.budget.runs_left(history.runs, self._seconds_a_run)
-            yield self._batch(Phase.SEARCH, point, block=1, runs_left=searching + 2 * options.pairs)
-
-    def _confirm(self) -> Iterator[RunBatch]:
-        """Each pair is a block. A winner that fails is ruled out, and the next starts with no runs to its credit."""
-        ledger, runs = self._ledger, 2 * self._options.pairs
-        winner_first = winner_goes_first(self._options.pairs, self._seed)
-        while not ledger.baseline_failed and ledger.failed_winners < MOST_FAILED_WINNERS:
-            done, best = sum(map(len, ledger.fresh.values())), ledger.winner
-            if done >= runs or best is None or best == self._baseline:
+    def _confirm(self, ledger: Ledger) -> Iterator[RunBatch]:
+        """A winner that fails is ruled out, and the next starts with no runs to its credit."""
+        orders = [
+            (Phase.WINNER, Phase.BASELINE) if is_first else (Phase.BASELINE, Phase.WINNER)
+            for is_first in winner_goes_first(self._options.pairs, self._seed)
+        ]
+        while True:
+            self._catch_up(ledger)
+            best, done = ledger.winner, len(ledger.confirmation.pairs)
+            is_hopeless = ledger.confirmation.baseline_failed or ledger.failed_winners >= MOST_FAILED_WINNERS
+            if is_hopeless or done >= len(orders) or best is None or best == self._baseline:
                 return
-            pair, is_second = divmod(done, 2)
-            winner_is_due = len(ledger.fresh[Phase.WINNER]) == pair and (is_second or winner_first[pair])
-            phase, point = (Phase.WINNER, best) if winner_is_due else (Phase.BASELINE, self._baseline)
-            yield self._batch(phase, point, block=pair + 1, runs_left=runs - done)
+            points = {Phase.WINNER: best, Phase.BASELINE: self._baseline}
+            next_runs = _all_pairs if self._options.jobs else _one_run
+            yield next_runs(ledger, points, orders[done:])
 
-    def _batch(self, phase: Phase, point: Point, *, block: int, runs_left: int) -> RunBatch:
-        run = ScheduledRun(self._ledger.runs + 1, block, None, None, self._ledger.domain.setting(point))
-        return RunBatch([run], TUNING, phase.value, runs_after=runs_left - 1)
 
-    @property
-    def _seconds_a_run(self) -> float | None:
-        runs = self._ledger.runs - self._resumed_at
-        return (time.monotonic() - self._started) / runs if runs else None
+def _all_pairs(ledger: Ledger, points: Mapping[Phase, Point], orders: Sequence[Sequence[Phase]]) -> RunBatch:
+    """A job for each pair, so that one node makes both of its runs, and all wait in the queue together."""
+    runs: list[ScheduledRun] = []
+    for order in orders:
+        block = ledger.runs + len(runs) + 1
+        for phase in order:
+            runs.append(_run(ledger, len(runs), block, phase, points[phase]))
+    return RunBatch(runs, TUNING)
+
+
+def _one_run(ledger: Ledger, points: Mapping[Phase, Point], orders: Sequence[Sequence[Phase]]) -> RunBatch:
+    """The second run of the last pair, or else the first of a new one."""
+    blocks = ledger.confirmation.blocks
+    block = max(blocks, default=0)
+    if len(blocks.get(block, ())) != 1:
+        block += 1
+    due = [phase for phase in orders[0] if phase not in blocks.get(block, ())]
+    run = _run(ledger, 0, block, due[0], points[due[0]])
+    return RunBatch([run], TUNING, runs_after=len(due) - 1 + 2 * len(orders[1:]))
+
+
+def _run(ledger: Ledger, place: int, block: int, phase: Phase, point: Point) -> ScheduledRun:
+    """`place` is within its batch, from 0."""
+    return ScheduledRun(ledger.runs + place + 1, block, None, None, ledger.domain.setting(point), phase.value)

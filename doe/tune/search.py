@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from random import Random
 
 import numpy as np
 
@@ -12,14 +13,28 @@ from doe.tune.bayesian import bayesian
 from doe.tune.classic import at_random, exhaustive, gde3, individual
 from doe.tune.domain import Point, SearchDomain
 from doe.tune.history import History
-from doe.tune.race import next_repeat
+from doe.tune.race import next_heat, next_repeat
+from doe.tune.stopping import in_doubt
 
-STRATEGIES = {"model": bayesian, "exhaustive": exhaustive, "random": at_random, "individual": individual, "gde3": gde3}
+STRATEGIES: dict[str, Callable[[SearchDomain, History, np.random.Generator], Iterator[Point | None]]] = {
+    "model": bayesian,
+    "exhaustive": exhaustive,
+    "random": at_random,
+    "individual": individual,
+    "gde3": gde3,
+}
+STOPPING_STRATEGIES = ("model", "random")
+"""The classic searches steer by comparing poor settings, and an exhaustive one is asked for every value."""
 DEFAULT_STRATEGY = "model"
 DEFAULT_RUNS = 100
 MOST_RUNS = 100_000
 REPEATS_FROM = 0.8
 """The share of the budget after which the best settings are measured again."""
+HEATS_AT_ONCE = 2
+"""More would spend those runs before any contender could drop out."""
+
+Job = list[Point]
+"""Runs that are made one after the other, on one node."""
 
 
 @dataclass(frozen=True)
@@ -52,18 +67,68 @@ def strategy_named(name: str) -> str:
 
 
 def search(
-    domain: SearchDomain, history: History, strategy: str, budget: Budget, seed: int, *, noisy: bool
+    domain: SearchDomain, history: History, strategy: str, budget: Budget, seed: int, *, noisy: bool, jobs: int = 1
 ) -> Iterator[Point]:
     """What to run, until the budget or the space is spent. The caller adds each run to the history."""
-    proposals = STRATEGIES[strategy](domain, history, np.random.default_rng(seed))
-    untried = (point for point in proposals if point not in history)
-    tries_all = strategy == "exhaustive" or (domain.size <= budget.runs and budget.seconds == math.inf)
-    while (spent := budget.spent(history.runs)) < 1 or not history:
-        is_covered = len(history) >= domain.size
-        is_racing = noisy and (is_covered or (spent >= REPEATS_FROM and not tries_all))
-        point = next_repeat(history) if is_racing else None
-        if point is None and not is_covered:
-            point = next(untried, None)
-        if point is None:
-            return
-        yield point
+    for batch in Search(domain, history, strategy, budget, seed, noisy=noisy, jobs=jobs).batches():
+        for job in batch:
+            yield from job
+
+
+class Search:
+    def __init__(
+        self,
+        domain: SearchDomain,
+        history: History,
+        strategy: str,
+        budget: Budget,
+        seed: int,
+        *,
+        noisy: bool,
+        jobs: int,
+    ) -> None:
+        self._domain, self._history, self._budget = domain, history, budget
+        self._noisy, self._jobs = noisy, jobs
+        self._proposals = STRATEGIES[strategy](domain, history, np.random.default_rng(seed))
+        self._shuffler = Random(seed)
+        self._tries_all = strategy == "exhaustive" or (domain.size <= budget.runs and budget.seconds == math.inf)
+
+    def batches(self, first: Point | None = None) -> Iterator[list[Job]]:
+        """Each batch's runs must be in the history before the next is asked for. A new search begins with `first`."""
+        history = self._history
+        while (spent := self._budget.spent(history.runs)) < 1 or not history:
+            room = self._budget.runs - history.runs
+            is_ending = len(history) >= self._domain.size or (spent >= REPEATS_FROM and not self._tries_all)
+            batch = self._second_runs(room) if self._noisy and is_ending else []
+            if first and not history:
+                history.pending.append(first)
+            batch = batch or [[point] for point in self._new_settings(min(self._jobs, room))]
+            if not batch:
+                return
+            yield batch
+
+    def _new_settings(self, most: int) -> list[Point]:
+        history = self._history
+        while len(history.pending) < most and len(history) + len(history.pending) < self._domain.size:
+            try:
+                point = next(self._proposals)
+            except StopIteration:
+                break
+            if point is None and history.pending:  # The strategy needs their results.
+                break
+            if point and history.is_new(point):
+                history.pending.append(point)
+        chosen, history.pending = history.pending, []
+        return chosen
+
+    def _second_runs(self, room: int) -> list[Job]:
+        """Of the settings that were stopped too early, and then of the best."""
+        if doubtful := in_doubt(self._history):
+            return [[point] for point in doubtful[: min(self._jobs, room)]]
+        if self._jobs == 1:
+            point = next_repeat(self._history)
+            return [[point]] if point else []
+        # Nodes may differ, so the contenders meet in one job.
+        heat = next_heat(self._history)[:room]
+        heats = min(self._jobs, HEATS_AT_ONCE, room // len(heat)) if heat else 0
+        return [self._shuffler.sample(heat, len(heat)) for _ in range(heats)]

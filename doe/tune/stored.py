@@ -2,14 +2,20 @@
 
 from dataclasses import replace
 
-from doe.measure import Measure
+from doe.run.store.store import Store
 from doe.tables.meta import Meta
+from doe.tune.aims import Aims
 from doe.tune.result import EagerAdvice, Interval, Tuning
 
 NO_CHANGE = Interval(1.0, 1.0, 1.0)
 NOT_PROFILED = (
-    "Message sizes could not be profiled, which takes Open MPI's pml monitoring, so every eager limit was kept."
+    "Message sizes could not be profiled, which takes Open MPI's pml monitoring and a run without --slurm, "
+    "so every eager limit was kept."
 )
+
+
+def store_facts(store: Store, **facts: object) -> None:
+    store.update_meta(tuning=store.meta.tuning | facts)
 
 
 def stored_advice(meta: Meta) -> EagerAdvice | None:
@@ -17,14 +23,12 @@ def stored_advice(meta: Meta) -> EagerAdvice | None:
     return EagerAdvice(**stored | {"sizes": stored["sizes"] and tuple(stored["sizes"])}) if stored else None
 
 
-def as_searched(measure: Measure, response: str, meta: Meta) -> Measure:
-    """The response's measure, with the direction in which its winner was sought.
-
-    doe 0.1 stored none, and sought the lowest of whatever was not listed under `maximize`.
-    """
+def as_searched(aims: Aims, meta: Meta) -> Aims:
+    """The aims, with the direction in which the winner was sought from the first run on."""
     if not meta.tuning:
-        return measure
-    return replace(measure, higher_is_better=meta.tuning.get("maximize", response in meta.roles.get("maximize", ())))
+        return aims
+    maximize = meta.tuning.get("maximize", aims.response in meta.roles.get("maximize", ()))
+    return replace(aims, measure=replace(aims.measure, higher_is_better=maximize))
 
 
 def with_stored(found: Tuning, meta: Meta) -> Tuning:

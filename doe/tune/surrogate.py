@@ -68,9 +68,18 @@ class Surrogate:
     def noise_variance(self) -> float:
         return float(self._scale * np.exp(self._logs[-1]))
 
+    def residual_precision(self) -> Floats:
+        """The inverse of the targets' covariance, with their mean profiled out."""
+        influence = self._precision.sum(axis=0)
+        return np.asarray((self._precision - np.outer(influence, influence) / influence.sum()) / self._scale)
+
     def held_out_errors(self) -> Floats:
         """Each target minus what the others predict for it."""
         return np.asarray(self._coefficients / np.diag(self._precision))
+
+    def held_out_deviations(self) -> Floats:
+        """The standard deviation of each of those errors."""
+        return np.asarray(np.sqrt(self._scale / np.diag(self._precision)))
 
     def _condition(self, targets: Floats) -> AnyFloats:
         self._weights = np.exp(self._logs[:-1]).reshape(2, -1)[:, self._aspect]

@@ -7,54 +7,65 @@ import numpy as np
 import pandas as pd
 
 from doe.errors import InputError
-from doe.tables.format import BLOCK, DESIGN, ORDER, PHASE, QUEUED_TIME, STATUS, TUNING, Status
+from doe.run.store.journal import Row
+from doe.tables.format import BLOCK, DESIGN, HOST, LIMIT, ORDER, PHASE, QUEUED_TIME, STATUS, TUNING, Status
 from doe.tables.meta import Meta, read_meta, write_meta
 from doe.tables.options import TableOptions
 from doe.tables.parse.columns import labels, numbers
 from doe.tables.read import Source
+from doe.tables.spelling import number_text
 from doe.tables.write import write_table
-from doe.tune.ledger import Ledger, Phase
-from doe.tune.queueing import queueing_of, unqueued
-from doe.tune.replay import read_lookup_table
+from doe.tune.conclusion import conclude
+from doe.tune.replay import LookupTable, read_lookup_table
 from doe.tune.result import Tuning
+from doe.tune.rows import StrayRow, ledger_of
+from doe.tune.run import Phase
 from doe.tune.stored import as_searched, with_stored
 
 
 def read_trials(source: Source) -> Tuning:
     lookup = read_lookup_table(source, TableOptions())
-    frame, meta = lookup.table.frame, lookup.table.meta or Meta()
-    rows = _as_text(frame) if QUEUED_TIME in frame else []
-    measure = as_searched(lookup.measure, lookup.response, meta)
-    ledger = Ledger(lookup.domain, lookup.response, measure, queueing_of(rows, lookup.response, meta), lookup.aims)
-    values = list(map(unqueued, lookup.values, rows)) if ledger.takes_out_queueing else lookup.values
-    phases = labels(frame, PHASE).tolist() if PHASE in frame else [Phase.SEARCH] * len(frame)
-    runs = list(zip(phases, lookup.domain.rows, values, lookup.statuses, strict=True))
-    for index in np.argsort(numbers(frame, ORDER)) if ORDER in frame else range(len(runs)):
-        phase, point, value, status = runs[index]
-        if phase not in tuple(Phase) or (phase == Phase.WINNER and point not in ledger.history):
-            raise InputError(f"row {index + 1} of the trials is not as `doe tune` wrote it: its {PHASE} is {phase!r}")
-        ledger.add(Phase(phase), point, value, status, {**lookup.cells([index]), lookup.response: value})
+    meta, rows = lookup.table.meta or Meta(), _as_written(lookup)
+    try:
+        ledger = ledger_of(rows, lookup.domain, as_searched(lookup.aims, meta), meta)
+    except StrayRow as stray:
+        phase = rows[stray.index][PHASE]
+        raise InputError(
+            f"row {stray.index + 1} of the trials is not as `doe tune` wrote it: its {PHASE} is {phase!r}"
+        ) from None
     # A search that has gone on since it last ended may have another winner than the stored command's.
-    is_current = meta.tuning.get("runs") == len(runs)
-    found = with_stored(ledger.conclude(), meta)
+    is_current = meta.tuning.get("runs") == len(rows)
+    found = with_stored(conclude(ledger), meta)
     path = None if isinstance(source, pd.DataFrame) else Path(source)
     return replace(found, command=found.command if is_current else None, path=path)
 
 
-def _as_text(frame: pd.DataFrame) -> list[dict[str, str]]:
-    columns = {name: labels(frame, name).tolist() for name in frame.columns}
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+def _as_written(lookup: LookupTable) -> list[Row]:
+    """The rows in doe's own spelling, which a spreadsheet may have changed."""
+    frame = lookup.table.frame
+    columns = {PHASE: [Phase.SEARCH.value] * len(frame)}
+    columns |= {name: labels(frame, name).tolist() for name in (PHASE, HOST) if name in frame}
+    counted = (ORDER, BLOCK, LIMIT, QUEUED_TIME, "user_s", "sys_s")
+    values = {name: numbers(frame, name).tolist() for name in counted if name in frame} | lookup.measurements
+    columns |= {
+        name: ["" if np.isnan(value) else number_text(value) for value in each] for name, each in values.items()
+    }
+    columns[STATUS] = lookup.statuses
+    cells = (dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True))
+    return [row | lookup.domain.setting(point) for row, point in zip(cells, lookup.domain.rows, strict=True)]
 
 
 def trials_table(found: Tuning) -> pd.DataFrame:
-    """The search as a results table."""
+    """The search as a results table. A run that was stopped has timed out, and has no value."""
+    statuses = [Status.FAILED if np.isnan(trial.value) else Status.OK for trial in found.trials]
+    for stopped in found.stopped_trials:
+        statuses[stopped.place] = Status.TIMEOUT
     return pd.DataFrame(
-        {ORDER: order, BLOCK: 1, DESIGN: TUNING, PHASE: Phase.SEARCH.value}
-        | {STATUS: (Status.FAILED if np.isnan(trial.value) else Status.OK).value}
+        {ORDER: place + 1, BLOCK: 1, DESIGN: TUNING, PHASE: Phase.SEARCH.value, STATUS: statuses[place].value}
         | trial.setting
         | {found.response: trial.value}
-        | {name: column[order - 1] for name, column in found.trial_values.items()}
-        for order, trial in enumerate(found.trials, start=1)
+        | {name: column[place] for name, column in found.trial_values.items()}
+        for place, trial in enumerate(found.trials)
     )
 
 

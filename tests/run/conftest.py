@@ -1,5 +1,4 @@
 import csv
-import time
 from pathlib import Path
 
 import pytest
@@ -40,15 +39,3 @@ def run(plan):
 def seen(folder):
     """The lines that a plan's commands have added to the file `seen`."""
     return lambda: Path("seen").read_text().splitlines() if Path("seen").exists() else []
-
-
-@pytest.fixture
-def wait_for():
-    def wait(condition):
-        deadline = time.monotonic() + 120
-        while not (found := condition()):
-            assert time.monotonic() < deadline, "waited in vain"
-            time.sleep(0.05)
-        return found
-
-    return wait

@@ -1,7 +1,6 @@
 """On the real two-node cluster that .ci/slurm starts."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -11,10 +10,9 @@ import pytest
 
 import doe
 from doe.errors import DoeError, InputError
-from doe.run.slurm.queue import own_jobs
 from doe.tables.load import load_table
 
-pytestmark = pytest.mark.needs("slurm")
+pytestmark = [pytest.mark.needs("slurm"), pytest.mark.usefixtures("jobs")]
 
 # The third run of each block hangs for as long as the file `hold` exists.
 HANGING = """
@@ -35,23 +33,6 @@ CLIENT = """
     time.sleep(0.5)
     print(socket.create_connection(("127.0.0.1", int(sys.argv[1]))).recv(9).decode())
     """
-
-
-@pytest.fixture(autouse=True)
-def jobs(folder):
-    """This test's active jobs. Nothing is asked of any cluster but the test cluster."""
-    settings = Path(os.environ.get("SLURM_CONF", "none"))
-    if not (settings.is_file() and "=doe-loopback" in settings.read_text()):
-        pytest.skip("needs the test cluster: export SLURM_CONF=$(.ci/slurm start) DOE_TEST_SLURM=1")
-    if subprocess.run(["scontrol", "ping"], capture_output=True).returncode:
-        pytest.skip("the test cluster does not answer: run .ci/slurm start")
-
-    def active():
-        return [job.id for job in own_jobs() if job.active and job.script.is_relative_to(folder)]
-
-    yield active
-    if left := active():
-        subprocess.run(["scancel", *left], check=True)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """A search on a busy machine, with planted times and waits."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,10 @@ from doe.measure import Kind, Measure
 from doe.report.tuning import tuning_outcome
 from doe.run.store.provenance import meta_of
 from doe.tables.meta import write_meta
+from doe.tune.aims import Aims
 from doe.tune.domain import PlanDomain
-from doe.tune.ledger import Ledger
 from doe.tune.queueing import queueing_of
+from doe.tune.rows import ledger_of
 from doe.tune.scheduler import SearchOptions, TuningScheduler
 from doe.tune.search import Budget
 
@@ -22,8 +25,8 @@ def searched(wait, seed, **keys):
     """The rows and the meta file of a search whose runs take `WORK`, and wait so many times as long."""
     plan = doe.make_plan(command="true {x}", factors={"x": list(WORK)}, **keys)
     meta, domain, random, rows = meta_of(plan, seed), PlanDomain(plan.space), np.random.default_rng(seed), []
-    ledger = Ledger(domain, "wall_s", Measure(Kind.ELAPSED, "s"))
-    scheduler = TuningScheduler(ledger, domain.point({"x": "a"}), SearchOptions("exhaustive", Budget(30), 5), meta)
+    read = partial(ledger_of, domain=domain, aims=Aims("wall_s", Measure(Kind.ELAPSED, "s")), meta=meta)
+    scheduler = TuningScheduler(read, domain.point({"x": "a"}), SearchOptions("exhaustive", Budget(30), 5), seed)
     while batch := scheduler.next_batch(rows):
         (run,) = batch.runs
         work = WORK[run.setting["x"]] * random.lognormal(0, 0.002)

@@ -11,12 +11,15 @@ import doe
 from doe.measure import Measure
 from doe.tune import domain as domains
 from doe.tune import search as searching
+from doe.tune.aims import Aims
 from doe.tune.bayesian import MOST_MODELLED
+from doe.tune.conclusion import conclude
 from doe.tune.domain import PlanDomain
 from doe.tune.encoding import Encoding
 from doe.tune.history import History
-from doe.tune.ledger import Ledger, Phase
+from doe.tune.ledger import Ledger
 from doe.tune.race import winner
+from doe.tune.run import Phase, Run
 from doe.tune.search import STRATEGIES, Budget, search
 from doe.tune.surrogate import Surrogate
 
@@ -176,11 +179,11 @@ def test_the_surrogates_gradient_is_that_of_its_likelihood():
 
 
 def importance_of(response, seed=0):
-    ledger = Ledger(domain_of({name: range(3) for name in "abc"}), "y", Measure())
+    ledger = Ledger(domain_of({name: range(3) for name in "abc"}), Aims("y", Measure()))
     noise = np.random.default_rng(seed)
     for point in product(range(3), repeat=3):
-        ledger.add(Phase.SEARCH, point, math.exp(response(*point) + noise.normal(0, 0.01)))
-    return ledger.conclude().importance
+        ledger.add(Run(Phase.SEARCH, point, math.exp(response(*point) + noise.normal(0, 0.01))))
+    return conclude(ledger).importance
 
 
 def test_shares_follow_the_planted_effects():

@@ -11,8 +11,8 @@ import doe
 from doe.api.tune import read_tuning
 from doe.cli.tune import command
 from doe.errors import DoeError, InputError
+from doe.plan.requirement import Requirement
 from doe.report.tuning_figures import convergence, tried_front
-from doe.tune.aims import Requirement
 from doe.tune.search import STRATEGIES
 
 SCRIPT = "echo t=$(( 840 / {n} + {pad} )) m=$(( 8 * {n} + {pad} ))"

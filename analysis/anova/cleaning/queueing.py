@@ -10,13 +10,11 @@ from ...linear.arrays import Floats, mean_by
 from ...options import Options
 from ...structure import Scaling
 from ..batch import Batch
-from ..distributions import each_of, t_tails
-from .queueing_bounds import LEAST_KNOWN, LEAST_LEFT, LEAST_PEAK, LEAST_SHARE
+from ..distributions import each_of
+from .queueing_rules import LEAST_KNOWN, SURER, is_negligible, load_differs, loads_of, queued_shares, with_gaps_filled
 from .results import Hindrance, Queueing
 from .sample import Sample
 
-SURER = 5
-"""A false alarm here lets the load's noise pass for an effect, so it gets a fifth of the error rate."""
 OTHER_WORK = 1.5
 """The scheduler favours short programs, so sizes and benchmarks queue up to this much more than each other."""
 
@@ -30,9 +28,9 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
         return values, None
     scale = (structure.measure(queue).seconds or 1) / (structure.measure(clock).seconds or 1)
     queued, elapsed = scale * runs.values(queue)[sample.positions], runs.values(clock)[sample.positions]
-    known = np.isfinite(queued / elapsed)
-    shares = np.where(known, np.clip(queued / elapsed, 0, 1 - LEAST_LEFT), 0)
-    if not known.any() or (shares[known].mean() < LEAST_SHARE and shares.max() < LEAST_PEAK):
+    shares = queued_shares(queued, elapsed)
+    known = ~np.isnan(shares)
+    if is_negligible(shares):
         return values, None
 
     found = Queueing(float(shares[known].mean()))
@@ -43,43 +41,34 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
     known_shares = mean_by(setting, known[:, None].astype(float))[:, 0]
     if known.mean() < LEAST_KNOWN or known_shares.min() <= 0.5:
         return values, replace(found, hindrance=Hindrance.UNKNOWN)
-    # The few runs that lack it are taken to have waited as their setting's others did.
-    shares = np.where(known, shares, (mean_by(setting, shares[:, None])[:, 0] / known_shares)[setting])
-    left = values * (1 - shares)
-    if factor := _loading_factor(sample, np.log1p(values * shares / _demand(sample, left)), options):
+    shares = with_gaps_filled(shares, setting)
+    if factor := _loading_factor(sample, loads_of(values, shares, _cpu_time(sample)), options):
         return values, replace(found, hindrance=Hindrance.FOLLOWS_A_FACTOR, factor=factor)
-    return left, found
+    return values * (1 - shares), found
 
 
-def _demand(sample: Sample, unqueued: Floats) -> Floats:
-    """How long each run wanted a CPU: its time less its sleep, as far as its CPU time tells."""
+def _cpu_time(sample: Sample) -> Floats:
     runs, structure = sample.runs, sample.runs.structure
-    clocks = [structure.find(Kind.USER_TIME), structure.find(Kind.SYSTEM_TIME)]
-    if not all(clocks):
-        return unqueued
-    cpu = np.sum([runs.values(name)[sample.positions] for name in clocks if name], axis=0)
-    return np.asarray(np.clip(np.fmin(cpu, unqueued), LEAST_LEFT * unqueued, None))
+    user, system = structure.find(Kind.USER_TIME), structure.find(Kind.SYSTEM_TIME)
+    if not (user and system):
+        return np.full(len(sample.positions), np.nan)
+    return np.asarray((runs.values(user) + runs.values(system))[sample.positions])
 
 
 def _loading_factor(sample: Sample, loads: Floats, options: Options) -> str | None:
     """A factor under whose levels the machine was not equally busy. That load is the experiment's, and is no noise."""
     layout, structure = sample.layout, sample.runs.structure
     batch = Batch(layout, ["load"], loads[:, None])
+    alpha = each_of(len(sample.coding.factors), options.alpha / SURER)
     for factor, codes in zip(sample.coding.factors, layout.settings.T, strict=True):
         if factor in structure.in_hooks:  # On a machine that is busy anyway, a few runs cannot show such a load.
             return factor
         levels = np.unique(codes, return_inverse=True)[1]
         means = mean_by(levels, batch.setting_means)[:, 0]
-        ends = [means.argmax(), means.argmin()]
-        is_other_work = structure.scales.get(factor) in (Scaling.SIZE, Scaling.WORKLOAD)
-        gap = means[ends[0]] - means[ends[1]]
-        if gap <= np.log(OTHER_WORK if is_other_work else 1 + options.margin):
-            continue
-        if not layout.pure_df:
-            return factor
         variances = mean_by(levels, batch.setting_variances / layout.counts[:, None])[:, 0] / np.bincount(levels)
-        df = np.bincount(levels, batch.setting_df)[ends].sum() or layout.pure_df
-        tests = len(sample.coding.factors) * len(means) * (len(means) - 1) // 2
-        if t_tails(gap / np.sqrt(variances[ends].sum()), df) < each_of(tests, options.alpha / SURER):
+        df = np.bincount(levels, batch.setting_df).astype(float)
+        is_other_work = structure.scales.get(factor) in (Scaling.SIZE, Scaling.WORKLOAD)
+        least_ratio = OTHER_WORK if is_other_work else 1 + options.margin
+        if load_differs(means, variances, df, least_ratio=least_ratio, alpha=alpha):
             return factor
     return None

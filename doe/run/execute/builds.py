@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ class Builds:
         self._made: dict[object, Built | Failure] = {}
         self._last: Built | None = None
         self._joined: set[Path] = set()
+        self.seconds = 0.0
+        """That the builds have taken, without any wait for another job's."""
 
     def words(self, setting: Setting, plot: str | None) -> Words:
         """The setting's placeholders with {build_dir}, once it is built. A build that failed is not tried again."""
@@ -99,7 +102,11 @@ class Builds:
         with self._turns.turn():
             execution = self._environment.place(words).execution(build.command.argv(words))
             self._observer.check()
-            self._environment.run("the build", execution, words, is_build=True)
+            began = time.monotonic()
+            try:
+                self._environment.run("the build", execution, words, is_build=True)
+            finally:
+                self.seconds += time.monotonic() - began
             self._environment.setup_files.accept()
         self._observer.check()
         fingerprint = self._observer.fingerprint

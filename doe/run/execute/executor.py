@@ -1,5 +1,6 @@
 """One setting in, one row's cells out: build, warm-up, hooks, passes and metrics."""
 
+import math
 import shutil
 import sys
 import time
@@ -22,7 +23,7 @@ from doe.run.changes.fingerprint import Fingerprint, ProgramChanged
 from doe.run.changes.observer import Observer
 from doe.run.execute.builds import Builds
 from doe.run.execute.environment import Environment, Place, Variables
-from doe.run.execute.failure import LATER_PASS, Failure, bad_exit, without_values
+from doe.run.execute.failure import LATER_PASS, Failure, TooSlow, bad_exit, without_values
 from doe.run.execute.function_call import FunctionCall, narrow_to_one_call, profile_of_one_call, take_timing
 from doe.run.execute.invocation import execution_of, host_name, pasteable, uses_run_dir, write_templates
 from doe.run.execute.kept_output import KeptOutput
@@ -34,7 +35,7 @@ from doe.run.execute.turns import Turns
 from doe.run.progress import setting_text
 from doe.run.store.files import Files
 from doe.run.store.journal import Row
-from doe.tables.format import EXIT, HOST, NOTE, STARTED, STATUS, Status
+from doe.tables.format import EXIT, HOST, LIMIT, NOTE, STARTED, STATUS, Status
 from doe.tables.spelling import number_text
 
 MOST_KEPT_EXECUTIONS = 1000
@@ -62,6 +63,7 @@ class Attempt:
     """Those whose numbers go into the row."""
     profile: list[Tally] = field(default_factory=list)
     is_warm_up: bool = False
+    limit_s: float | None = None
     suspended: bool = False
     failure: Failure | None = None
 
@@ -107,6 +109,11 @@ class Executor:
     def measures(self, columns: Iterable[str]) -> dict[str, Measure]:
         return measures_of(self._plan, self._meter, columns, per_call=bool(self._call))
 
+    @property
+    def building_s(self) -> float:
+        """The time that all its builds have taken."""
+        return self._builds.seconds
+
     def watching(self) -> str:
         """One line on what has been found to make up the program."""
         return self._observer.summary()
@@ -123,30 +130,54 @@ class Executor:
                     attempt = Attempt(setting, order, is_warm_up=True)
                     self._execute(attempt, words, next(self._meter.passes()), recorded=False)
 
-    def run(self, setting: Setting, order: int, plot: str | None, extra_env: Variables | None = None) -> MadeRun:
-        """Raises `ProgramChanged` rather than measure another program. `extra_env` has the last word on variables."""
+    def run(
+        self,
+        setting: Setting,
+        order: int,
+        plot: str | None,
+        extra_env: Variables | None = None,
+        limit_s: float | None = None,
+    ) -> MadeRun:
+        """Raises `ProgramChanged` rather than measure another program. `extra_env` has the last word on variables.
+
+        The timed pass is stopped after `limit_s`, unless the plan's timeout comes first.
+        """
         self.prepare(setting, order, plot)
-        attempt, status = Attempt(setting, order, extra_env or {}), Status.OK
+        attempt, status, stopped = Attempt(setting, order, extra_env or {}), Status.OK, {}
+        if limit_s and limit_s < (self._plan.timeout or math.inf):
+            attempt.limit_s = limit_s
         started = datetime.now().astimezone().isoformat(timespec="milliseconds")
         try:
             notes = self._run_passes(attempt, self._builds.words(setting, plot))
+        except TooSlow as stop:
+            status, notes, stopped = stop.status, [str(stop)], {LIMIT: f"{limit_s:.4g}"}
         except Failure as failure:
             failure.write_log(self._files.log(order), f"run {order} at {started}: {setting_text(setting)}")
             attempt.failure, status, notes = failure, failure.status, [str(failure)]
         passes = attempt.passes
         cells = {STATUS: status.value, EXIT: str(passes[0].exit) if passes else "", HOST: host_name(), STARTED: started}
         values = {name: number_text(value) for name, value in with_formulas(self._plan, setting, passes).items()}
-        cells |= setting | self._blank | values | {NOTE: "; ".join(dict.fromkeys(notes))}
+        cells |= stopped | setting | self._blank | values | {NOTE: "; ".join(dict.fromkeys(notes))}
         failed_exit = attempt.failure.measurement.exit if attempt.failure else None
         return MadeRun(cells, attempt.suspended, failed_exit, attempt.profile if status is Status.OK else [])
 
     def command_line(self, setting: Setting) -> str:
         """What a user would type to run the setting. Its build and its input decks are left ready."""
-        words = {**self._builds.words(setting, None), RUN_DIR: (str(run_dir := self._files.run_dir(0, kept=True)),)}
+        return self._command_line(self._builds.words(setting, None), self._files.run_dir(0, kept=True))
+
+    def command_line_for_later(self, setting: Setting, run_dir: Path) -> str:
+        """The same, for after other settings have run. A build in place will be gone by then, so the line makes it."""
+        in_place = self._plan.builds_in_place
+        words = self._plan.words(setting) if in_place else self._builds.words(setting, None)
+        with self._turns.turn():
+            return self._command_line(words, run_dir, with_build=in_place)
+
+    def _command_line(self, words: Words, run_dir: Path, *, with_build: bool = False) -> str:
+        words = {**words, RUN_DIR: (str(run_dir),)}
         if self._uses_run_dir:
             run_dir.mkdir(parents=True, exist_ok=True)
             write_templates(self._plan, words, run_dir)
-        return pasteable(self._plan, words, self._environment.place(words))
+        return pasteable(self._plan, words, self._environment.place(words), with_build=with_build)
 
     def _run_passes(self, attempt: Attempt, words: Words) -> list[str]:
         """Returns what disturbed the passes. Only the timed one decides whether the program works."""
@@ -227,6 +258,9 @@ class Executor:
             execution = self._call.execution(execution)
         if self._sampled_region:
             execution = replace(execution, sampled_region=self._sampled_region)
+        limit_s = None if attempt.passes else attempt.limit_s
+        if limit_s:
+            execution = replace(execution, timeout_s=limit_s)
         with self._observer.execution(attempt.setting, words, execution, modules) as runs:
             measurement = self._meter.measure(execution, counting)
         self._builds.identify(runs.loaded, runs.named)
@@ -238,6 +272,8 @@ class Executor:
         attempt.passes.append(measurement)
         attempt.profile.append(tally)
         attempt.suspended |= measurement.suspended
+        if limit_s and measurement.timed_out:
+            raise TooSlow(f"stopped after {limit_s:.3g} s, as it could no longer be the best", execution, measurement)
         return measurement
 
     def _look_into_suspects(self, attempt: Attempt, words: Words) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from doe.collectors.execution import Execution, Measurement
+from doe.run.execute.missing_module import missing_module_advice
 from doe.tables.format import Status
 
 LONGEST_QUOTE = 200
@@ -45,6 +46,10 @@ class Failure(Exception):
                     log.write(f"-- the end of {name}\n{without_values(_text(end), self.execution.env)}\n")
 
 
+class TooSlow(Failure):
+    """A trial has outlasted the search's limit. It ends as a run that times out does, but nothing went wrong."""
+
+
 def bad_exit(step: str, execution: Execution, measurement: Measurement) -> Failure:
     """`the build exited with status 1: solver.c:3: error: ...`."""
     if measurement.exit >= 0:
@@ -53,6 +58,8 @@ def bad_exit(step: str, execution: Execution, measurement: Measurement) -> Failu
         ending = f"was killed by signal {-measurement.exit} ({signal.strsignal(-measurement.exit)})"
     output = _text(measurement.stderr_end.strip() or measurement.stdout_end)
     quote = _telling_line(without_values(output, execution.env))
+    if advice := missing_module_advice(quote, execution.argv):
+        quote += f". {advice}"
     return Failure(f"{step} {ending}: {quote}" if quote else f"{step} {ending}", execution, measurement)
 
 

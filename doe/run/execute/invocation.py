@@ -65,7 +65,7 @@ def _with_programs_from(folder: Path, argv: list[str]) -> list[str]:
     return anchored
 
 
-def pasteable(plan: Plan, words: Words, place: Place) -> str:
+def pasteable(plan: Plan, words: Words, place: Place, *, with_build: bool = False) -> str:
     """The execution as a line for a shell. It is stored and shown, so an inherited value stays `$NAME`."""
     execution = execution_of(plan, words, place, {}, {})
     own = plan_variables(plan, words, os.environ)
@@ -79,13 +79,14 @@ def pasteable(plan: Plan, words: Words, place: Place) -> str:
         else:  # `setup` adds to it.
             exports.append(f"export {_assignment(plan, words, name, value)}")
     line = ["env", *unset, *assignments] if unset or assignments else []
+    build = [" ".join([*line, shlex.join(plan.build.command.argv(words))])] if with_build and plan.build else []
     if execution.cpus:
         line += ["taskset", "-c", ",".join(map(str, sorted(execution.cpus)))]
     line.append(shlex.join([*execution.mpi_launcher, *execution.argv]))
     if execution.stdin:
         line += ["<", shlex.quote(str(execution.stdin))]
     change_folder = [] if place.cwd == Path.cwd() else [f"cd {shlex.quote(str(place.cwd))}"]
-    return " && ".join([*change_folder, *exports, *(step.fill(words) for step in plan.setup), " ".join(line)])
+    return " && ".join([*change_folder, *exports, *(step.fill(words) for step in plan.setup), *build, " ".join(line)])
 
 
 def _assignment(plan: Plan, words: Words, name: str, value: str) -> str:

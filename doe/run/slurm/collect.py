@@ -82,7 +82,7 @@ def with_inputs_of_jobs(inputs: dict[str, str], files: Files) -> dict[str, str]:
 def refuse_while_jobs_run(states: JobStates, files: Files) -> None:
     if states.active:
         raise InputError(
-            f"Slurm jobs are still measuring for {files.table}. Wait for them with their plan and `doe run --slurm`, "
+            f"Slurm jobs are still measuring for {files.table}. Wait for them with their own command and --slurm, "
             f"or end them with `{cancel_command(states.active.values())}`."
         )
 

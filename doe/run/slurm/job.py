@@ -12,6 +12,8 @@ from doe.collectors.errors import CollectorError
 from doe.errors import DoeError, InputError, as_input_error
 from doe.plan.load import make_plan
 from doe.run.changes.fingerprint import Fingerprint
+from doe.run.execute.executor import Executor
+from doe.run.execute.failure import Failure
 from doe.run.execute.invocation import host_name
 from doe.run.experiment import Experiment
 from doe.run.fixed import FixedScheduler
@@ -23,7 +25,7 @@ from doe.run.slurm.collect import ERROR_SUFFIX, with_inputs_of_jobs
 from doe.run.store.files import Files
 from doe.run.store.journal import Journal
 from doe.run.store.store import Store
-from doe.tables.format import NOTE, beside
+from doe.tables.format import NOTE, TUNING, beside
 from doe.tables.meta import Meta, replace_file
 
 SETTLING_S = 2
@@ -79,8 +81,17 @@ class BlockJob:
         fingerprint.adopt(shared, Journal(self.files.table).rows)
         store = Store(self.files, replace(self.meta, inputs=shared), is_new=False, part=self.table)
         with store, LocalRunner(Experiment(plan, store, fingerprint), ignore, proven=self.proven) as runner:
+            if self.batch.design == TUNING:
+                self._leave_commands(runner.start())
             if work_through(store, FixedScheduler(self.batch), runner) == Ending.FAILING:
                 raise DoeError(f"its first runs all failed: {store.rows[-1][NOTE]}")
+
+    def _leave_commands(self, executor: Executor) -> None:
+        """Any trial may win, and by then its job is gone. One that cannot be set up will say why when it runs."""
+        for run in self.batch.runs:
+            (file := self.files.command(run.order)).parent.mkdir(exist_ok=True)
+            with suppress(Failure, InputError):
+                replace_file(file, executor.command_line_for_later(run.setting, file.with_suffix("")).encode())
 
 
 def _raise_continued(*_: object) -> None:

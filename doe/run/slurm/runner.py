@@ -14,7 +14,7 @@ from doe.run.experiment import Experiment
 from doe.run.loop import Ending, RunBatch
 from doe.run.progress import Progress, Watcher
 from doe.run.slurm.collect import JobStates, collect
-from doe.run.slurm.options import Options
+from doe.run.slurm.options import Options, allocation
 from doe.run.slurm.queue import NoAnswer, cancel, nodes_are_up
 from doe.run.slurm.submit import MOST_BLOCKS_IN_AN_ARRAY, Blocks, check_paths, cluster_of, submit
 from doe.tables.format import BLOCK, ORDER, WALL_TIME
@@ -31,17 +31,26 @@ class SlurmRunner:
     """One job a block. A job that ends early is followed by another while that makes progress."""
 
     def __init__(
-        self, experiment: Experiment, options: Options, jobs: JobStates, watch: Watcher, deadline: float = math.inf
+        self,
+        experiment: Experiment,
+        options: Options | None,
+        jobs: JobStates,
+        watch: Watcher,
+        deadline: float = math.inf,
+        *,
+        most_at_once: int = MOST_BLOCKS_IN_AN_ARRAY,
     ) -> None:
-        """`jobs` are those that earlier sessions submitted."""
+        """Without `options`, each batch gets what its own runs need. `jobs` are those of earlier sessions."""
         check_paths(experiment.store.files)
         self._experiment, self._store, self._options = experiment, experiment.store, options
-        self._jobs, self._watch, self._deadline = jobs, watch, deadline
+        self._jobs, self._watch, self._deadline, self._most_at_once = jobs, watch, deadline, most_at_once
 
     def run(self, batch: RunBatch) -> Ending:
         began, total = time.monotonic(), len(self._store.rows) + len(batch.runs) + batch.runs_after
         left_at_start: dict[int, int] = {}  # For each block, the runs that it lacked when its job began.
         given_up: dict[int, DoeError] = {}
+        settings = (run.setting for run in batch.runs)
+        needed = allocation(self._experiment.plan, settings) if self._options is None else self._options
         while missing := self._missing(batch):
             given_up = self._hopeless(missing, left_at_start) | given_up
             if given_up and self._jobs.errors and not self._store.has_good_run:
@@ -50,8 +59,8 @@ class SlurmRunner:
             waiting = (block for block in missing if block not in self._jobs.active and block not in given_up)
             room = MOST_BLOCKS_IN_AN_ARRAY - len(self._jobs.active)
             ready = {block: missing[block] for block in islice(waiting, room)}
-            for blocks, options in self._placed(ready, total):
-                submit(self._experiment, blocks, options)
+            for blocks, options in self._placed(ready, needed, total):
+                submit(self._experiment, blocks, options, self._most_at_once)
             if not (ready or self._jobs.active):
                 break
             for block, part in missing.items():
@@ -93,20 +102,20 @@ class SlurmRunner:
             f"Every finished run is in {files.table}. {mend} same command submits what is missing."
         )
 
-    def _placed(self, blocks: Blocks, total: int) -> Iterator[tuple[Blocks, Options]]:
+    def _placed(self, blocks: Blocks, options: Options, total: int) -> Iterator[tuple[Blocks, Options]]:
         """The rest of a block goes back to the nodes that ran its beginning. Whole blocks go anywhere, as one array."""
         begun = {int(row[BLOCK]) for row in self._store.rows}
         anywhere = dict(blocks)
         for block in sorted(begun & blocks.keys()):
             if not (record := self._store.files.nodes(block)).exists():
                 continue
-            if nodes_are_up(nodes := record.read_text(), cluster_of(self._options)):
-                yield {block: anywhere.pop(block)}, self._options | {"nodelist": nodes}
+            if nodes_are_up(nodes := record.read_text(), cluster_of(options)):
+                yield {block: anywhere.pop(block)}, options | {"nodelist": nodes}
             else:
                 message = f"Block {block} began on {nodes}, which is down, and goes on elsewhere. See run_host."
                 self._watch(Progress(len(self._store.rows), total, message=message))
         if anywhere:
-            yield anywhere, self._options
+            yield anywhere, options
 
     def _wait_and_collect(self, began: float) -> JobStates:
         unanswered = 0
@@ -128,4 +137,4 @@ class SlurmRunner:
             activity += f" ({', '.join(sorted(reasons))})"
         times = [seconds for row in rows if (seconds := as_number(row.get(WALL_TIME, "")))]
         left = (total - len(rows)) * fmean(times) / states["running"] if times and states["running"] else None
-        return Progress(len(rows), total, len(self._store.unsuccessful), left, activity)
+        return Progress(len(rows), total, len(self._store.failed), left, activity)

@@ -41,12 +41,10 @@ def cluster_of(options: Options) -> str:
     return options.get("clusters") or os.environ.get("SBATCH_CLUSTERS") or os.environ.get("SLURM_CLUSTERS", "")
 
 
-def submit(experiment: Experiment, blocks: Blocks, options: Options) -> None:
-    try:
-        import submitit
-        from submitit.core.utils import FailedJobError
-    except ImportError:
-        raise InputError("--slurm needs submitit. Install it with: pip install submitit") from None
+def submit(experiment: Experiment, blocks: Blocks, options: Options, most_at_once: int) -> None:
+    import submitit
+    from submitit.core.utils import FailedJobError
+
     plan, store = experiment.plan, experiment.store
     files = Files(store.table.absolute())
     files.make_work_folder()
@@ -68,7 +66,7 @@ def submit(experiment: Experiment, blocks: Blocks, options: Options) -> None:
         stderr_to_stdout=True,
         time=None,
         wckey=None,
-        array_parallelism=1 if takes_turns(plan) else MOST_BLOCKS_IN_AN_ARRAY,
+        array_parallelism=1 if takes_turns(plan) else most_at_once,
         additional_parameters={name: True if value == ON else value for name, value in completed.items()},
     )
     # submitit gives a job its task only after sbatch has returned, so Ctrl-C must wait until then.

@@ -79,6 +79,10 @@ class Files:
         """Names the nodes that a block's job last had."""
         return self.jobs / f"block-{block}.nodes"
 
+    def command(self, order: int) -> Path:
+        """Holds a trial's command line, as its job saw it."""
+        return self.jobs / "commands" / f"{order}.sh"
+
     def make_work_folder(self) -> None:
         """git is told to ignore it, so that `git stash -u` and `git clean` take no build from under a run."""
         self.scratch.mkdir(parents=True, exist_ok=True)

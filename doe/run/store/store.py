@@ -13,7 +13,7 @@ from doe.run.store.files import Files, version_of
 from doe.run.store.journal import Journal, Row
 from doe.run.store.lock import TableLock
 from doe.run.store.provenance import with_directions, with_metrics
-from doe.tables.format import META_SUFFIX, STATUS, Status, beside
+from doe.tables.format import LIMIT, META_SUFFIX, STATUS, Status, beside
 from doe.tables.meta import Meta, encoded, write_meta
 
 
@@ -60,6 +60,11 @@ class Store:
     @property
     def unsuccessful(self) -> list[Row]:
         return [row for row in self.rows if row[STATUS] != Status.OK]
+
+    @property
+    def failed(self) -> list[Row]:
+        """The unsuccessful runs, but for those that a search stopped as too slow."""
+        return [row for row in self.unsuccessful if not row.get(LIMIT)]
 
     @property
     def has_good_run(self) -> bool:
