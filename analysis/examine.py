@@ -16,7 +16,6 @@ from .gate.regression_gate import Fitted, judge, of_group
 from .hotspots.by_setting import function_means, part_means
 from .hotspots.functions import FunctionTimes
 from .hotspots.profile import Profile
-from .hotspots.trace import trace
 from .metrics.subset.study import study_metrics
 from .metrics.why.explain import explain
 from .next_steps import response_steps, table_steps
@@ -103,12 +102,17 @@ def _examine_group(group: Observations, options: Options) -> tuple[Findings, Fit
         baseline=options.baseline,
     )
     if group.profile and len(group.profile.row):
-        times = FunctionTimes.of(group.profile, len(group.frame))
-        hotspots = tuple(entry for table, model in responses.values() for entry in trace(table, model, times))
-        findings = replace(
-            findings, hotspots=hotspots, profile=group.profile, function_times=function_means(runs, times)
-        )
+        findings = _with_hotspots(findings, Fitted(runs, responses), group.profile)
     return findings, Fitted(runs, responses)
+
+
+def _with_hotspots(findings: Findings, fitted: Fitted, profile: Profile) -> Findings:
+    # Most tables have no profile, and need not wait for the tracing to load.
+    from .hotspots.trace import trace
+
+    times = FunctionTimes.of(profile, len(findings.data))
+    hotspots = tuple(entry for table, model in fitted.responses.values() for entry in trace(table, model, times))
+    return replace(findings, hotspots=hotspots, profile=profile, function_times=function_means(fitted.runs, times))
 
 
 def _gathered(groups: Mapping[str, Findings]) -> Findings:

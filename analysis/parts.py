@@ -56,7 +56,7 @@ def disjoint(parts: Mapping[str, Floats], total: Floats, rows: Bools) -> list[st
 def _size_in(part: Measure, whole: Measure) -> float | None:
     """The part's unit in the whole's, if the two are of a kind that can add up."""
     alike = (part.is_wall_time and whole.is_wall_time) or part.kind is whole.kind
-    unnamed = part.kind is Kind.UNKNOWN and not part.unit
+    unnamed = part.kind is Kind.UNKNOWN and not part.unit and not part.region
     if not (alike or unnamed) or part.parts or whole.kind in (Kind.SPEED, Kind.RATIO):
         return None
     if part.unit == whole.unit or not (part.unit and whole.unit):

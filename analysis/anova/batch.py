@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..linear.arrays import Bools, Floats, mean_by, squares, squares_by, subtract_by
+from ..linear.arrays import Bools, Floats, Ints, mean_by, squares, squares_by, subtract_by
 from ..linear.layout import Layout
 
 ROUNDING = 1e-24
@@ -19,7 +19,7 @@ class Batch:
 
     def __init__(self, layout: Layout, names: Sequence[str], values: Floats, inflation: Floats | None = None) -> None:
         """`inflation` widens the error of columns from which something estimated was already taken."""
-        self.layout, self.names, self.values = layout, tuple(names), values
+        self.layout, self.names = layout, tuple(names)
         self.inflation = np.ones(len(names)) if inflation is None else inflation
         mean = values.mean(axis=0)
         left = values - mean  # First, so that a large constant costs no digits.
@@ -33,19 +33,32 @@ class Batch:
         layout.subtract(self.reduced, left)
         self.pure_ss = self.rounded(squares(left))
         left[:, self.pure_ss == 0] = 0
-        self.pure_error: Floats = left
+        self._of_runs = {"values": values, "pure_error": left}
+        self._taken: Ints = np.arange(len(names))
+
+    @cached_property
+    def values(self) -> Floats:
+        return self._own_columns("values")
+
+    @cached_property
+    def pure_error(self) -> Floats:
         """What is left of each run after its setting and its block."""
+        return self._own_columns("pure_error")
 
     def take(self, columns: Bools) -> "Batch":
-        """The batch of just these columns."""
+        """The batch of just these columns. Arrays with a row a run are large, and are copied only if they are read."""
         if columns.all():
             return self
         part = copy(self)
-        vars(part).update(
-            {name: kept[..., columns] for name, kept in vars(self).items() if isinstance(kept, np.ndarray)}
-        )
+        for name in self._of_runs:
+            vars(part).pop(name, None)
+        vars(part).update({name: own[..., columns] for name, own in vars(part).items() if isinstance(own, np.ndarray)})
         part.names = tuple(compress(self.names, columns))
         return part
+
+    def _own_columns(self, name: str) -> Floats:
+        whole = self._of_runs[name]
+        return whole if len(self._taken) == whole.shape[1] else whole[:, self._taken]
 
     @property
     def rounding(self) -> Floats:

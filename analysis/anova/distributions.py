@@ -13,9 +13,11 @@ MEDIAN_DEVIATION = float(ndtri(0.75))
 """The median distance of a normal value from its mean, in standard deviations."""
 WIDEST_RANGE = 14
 """In standard deviations. A thousand normal values span more with a chance below 1e-16."""
+FARTHEST_VALUE = 8
+"""In standard deviations. One goes farther with a chance of 1e-15."""
 QUANTILE_NODES = 24
 """The degrees of freedom at which Tukey's quantile is solved, for it to be interpolated between them."""
-RANGE_STEP, STEPS_PER_Z = 0.005, 40
+RANGE_STEP, STEPS_PER_NODE = 0.005, 40
 """The tail of the range is tabulated at this step, by integrating over the largest value in longer ones."""
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(96)
 
@@ -99,12 +101,11 @@ def _tukey_critical(means: int, df: float, alpha: float) -> float:
 @cache
 def _range_tail(means: int) -> tuple[Floats, Floats]:
     """The upper tail of the range of so many standard normal values."""
-    ranges = np.arange(round(WIDEST_RANGE / RANGE_STEP) + 1)
-    largest = np.arange(-40, 41) * STEPS_PER_Z  # In steps, as the ranges are: from -8 to 8.
-    first = largest[0] - ranges[-1]
-    below = ndtr(np.arange(first, largest[-1] + 1) * RANGE_STEP)
-    below_largest, below_least = below[largest - first], below[largest - ranges[:, None] - first]
-    # The others all lie below the largest, and not all within the range of it.
-    beyond = below_largest ** (means - 1) - (below_largest - below_least) ** (means - 1)
-    density = np.exp(-((largest * RANGE_STEP) ** 2) / 2) / np.sqrt(2 * np.pi)
-    return ranges.astype(float) * RANGE_STEP, means * STEPS_PER_Z * RANGE_STEP * beyond @ density
+    ranges = np.linspace(0, WIDEST_RANGE, round(WIDEST_RANGE / RANGE_STEP) + 1)
+    falling = np.arange(FARTHEST_VALUE, -FARTHEST_VALUE - WIDEST_RANGE - 1, -RANGE_STEP)
+    below, tail = ndtr(falling), np.zeros(len(ranges))
+    # Integrate over the largest value: the others all lie below it, and not all within the range of it.
+    for largest in range(0, round(2 * FARTHEST_VALUE / RANGE_STEP) + 1, STEPS_PER_NODE):
+        within = below[largest] - below[largest : largest + len(ranges)]
+        tail += np.exp(-(falling[largest] ** 2) / 2) * (below[largest] ** (means - 1) - within ** (means - 1))
+    return ranges, means * STEPS_PER_NODE * RANGE_STEP / np.sqrt(2 * np.pi) * tail

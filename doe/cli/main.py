@@ -1,23 +1,30 @@
 """The `doe` command: gathers the subcommands, and turns errors into messages and exit statuses."""
 
-import atexit
-import gc
+from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
 from doe import __version__
-from doe.cli import analyze, compare, doctor, efficiency, import_, init, plan, predict, report, run, tune
+from doe.cli.startup import prepare_process
 from doe.cli.streams import harden_streams
 from doe.errors import NEEDS_LINUX, DoeError, InputError
 
-COMMANDS = (compare, init, doctor, plan, run, analyze, report, import_, predict, tune, efficiency)
+COMMANDS = ("compare", "init", "doctor", "plan", "run", "analyze", "report", "import", "predict", "tune", "efficiency")
+"""Each has a module of its name in this folder."""
 INTERRUPTED = 130
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Load just that command; or, for a mistyped name, all those that click may suggest."""
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:
+            self.add_command(import_module(f"doe.cli.{name}_" if iskeyword(name) else f"doe.cli.{name}").command)
+        return super().get_command(ctx, cmd_name)
 
     def main(self, *args: Any, **options: Any) -> Any:
         harden_streams()
@@ -54,12 +61,10 @@ def _unwritable(error: UnicodeEncodeError) -> str:
 @click.group(
     "doe",
     cls=Commands,
-    commands=[module.command for module in COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="doe")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Find which factors make a program slow, and why."""
-    # Collecting garbage while libraries load, and again at exit, is a seventh of a small analysis.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
+    prepare_process(context.invoked_subcommand)

@@ -14,11 +14,18 @@ OPERATIONS_FOR_DRAWS = 2e7
 """Between those bounds, as many are drawn as take about so many multiplications: some milliseconds."""
 
 
-def components(correlation: Floats) -> tuple[Floats, Floats]:
-    """Eigenvalues, largest first, and eigenvectors as columns, each with its largest entry positive."""
-    values, vectors = np.linalg.eigh(correlation)
-    values, vectors = values[::-1].clip(0), vectors[:, ::-1]
-    return values, vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+def components(standardised: Floats, correlation: Floats, leading: int) -> tuple[Floats, Floats]:
+    """The correlations' eigenvalues, largest first, and so many eigenvectors, each with its largest entry positive."""
+    metrics, runs = standardised.shape
+    if leading <= runs < metrics:
+        # The products of the runs have the same eigenvalues, and are the smaller matrix.
+        values, axes = np.linalg.eigh(standardised.T @ standardised)
+        values, vectors = np.pad(values[::-1], (0, metrics - runs)), axes[:, ::-1][:, :leading]
+        vectors = np.linalg.qr(standardised @ vectors).Q
+    else:
+        values, axes = np.linalg.eigh(correlation)
+        values, vectors = values[::-1], axes[:, ::-1][:, :leading]
+    return values.clip(0), vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])])
 
 
 def describe(names: list[str], eigenvalues: Floats, vectors: Floats, runs: int) -> Pca:
@@ -35,7 +42,7 @@ def describe(names: list[str], eigenvalues: Floats, vectors: Floats, runs: int) 
     }
     dimensions = {rule: max(int(count), 1) for rule, count in rules.items()}
     dimension = sorted(dimensions.values())[1]
-    loadings = (vectors * np.sqrt(eigenvalues))[:, : max(dimension, LEAST_LOADINGS)]
+    loadings = (vectors * np.sqrt(eigenvalues[: vectors.shape[1]]))[:, : max(dimension, LEAST_LOADINGS)]
     return Pca(
         metrics=tuple(names),
         variance_ratio=tuple(shares.tolist()),

@@ -47,7 +47,7 @@ def best_subsets_held_out(values: Floats, response: Floats, largest: int, settin
 
 def _choice(standardised: Floats, size: int) -> list[int]:
     correlation = standardised @ standardised.T
-    return choose(correlation, components(correlation)[1], size)
+    return choose(correlation, components(standardised, correlation, size)[1], size)
 
 
 def _folds(settings: Ints) -> Iterator[Bools]:

@@ -39,7 +39,8 @@ def study_metrics(
     if not metrics.names or metrics.account.rows < LEAST_RUNS:
         return study
     correlation = metrics.correlation
-    eigenvalues, vectors = pca.components(correlation)
+    leading = max(metrics.account.rows, keep or 0, pca.LEAST_LOADINGS)
+    eigenvalues, vectors = pca.components(metrics.values, correlation, leading)
     components = pca.describe(metrics.names, eigenvalues, vectors, metrics.account.rows)
     size = min(keep or components.dimension, len(metrics.names))
     kept = choice.describe(metrics, correlation, eigenvalues, vectors, size, runs.structure)
