@@ -33,7 +33,7 @@ class Batch:
         layout.subtract(self.reduced, left)
         self.pure_ss = self.rounded(squares(left))
         left[:, self.pure_ss == 0] = 0
-        self._of_runs = {"values": values, "pure_error": left}
+        self._of_runs: dict[str, Floats] = {"values": values, "pure_error": left}
         self._taken: Ints = np.arange(len(names))
 
     @cached_property

@@ -75,7 +75,7 @@ def test_the_line_of_chance_is_that_of_really_drawn_runs():
 def test_the_subset_lies_between_pivoted_qr_and_the_components(seed, size):
     frame = mixed(40, 4, 9, seed=seed)
     found = study(frame, keep=size).subset
-    vectors = pca.components(frame.corr().to_numpy())[1]
+    vectors = np.linalg.eigh(frame.corr().to_numpy()).eigenvectors[:, ::-1]
     assert choice.pivots(vectors, size) == list(scipy.linalg.qr(vectors[:, :size].T, pivoting=True)[2][:size])
     assert found.retained == pytest.approx(r2(frame, found.metrics, frame))
     assert found.retained_by_qr - 1e-9 <= found.retained <= found.ceiling
@@ -174,3 +174,13 @@ def test_a_clock_that_follows_the_response_is_never_kept_and_one_that_does_not_r
 def test_keeping_no_metric_is_refused():
     with pytest.raises(AnalysisError, match="at least one"):
         study(mixed(10, 2, 3), keep=0)
+
+
+def test_more_metrics_than_runs_have_the_components_of_their_correlations():
+    values = np.random.default_rng(0).normal(size=(30, 9))
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.linalg.norm(values, axis=1, keepdims=True)
+    correlation = np.corrcoef(values)
+    eigenvalues, vectors = pca.components(values, correlation, 4)
+    assert eigenvalues == pytest.approx(np.linalg.eigvalsh(correlation)[::-1], abs=1e-12)
+    assert correlation @ vectors == pytest.approx(vectors * eigenvalues[:4])
