@@ -42,6 +42,8 @@ class _Standings:
         is_good, regret = np.zeros(len(option), bool), np.zeros(len(option))
         tolerance = np.log1p(model.options.margin) if model.scale.logged else 0
         farthest = FARTHEST_TIE if model.sample.layout.pure_df else FARTHEST_TIE_UNREPEATED
+        if any(effect.standing is Standing.MEASURED for effect in effects):
+            farthest = 1 + model.options.margin  # The noise is unknown, so it excuses nothing.
         for members in _groups(circumstance, choices.finished):
             ranked = choices.rank(members, outdone, tolerance)
             regret[members] = model.scale.worse * (choices.means[members] - choices.means[ranked[0]])

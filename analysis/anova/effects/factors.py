@@ -57,6 +57,8 @@ def _with_standing(effect: Effect, comparer: Comparer, terms: Sequence[TermTest]
     interacting = partner_sets(comparer, terms)
     if any(test.leaks_from for test in own) and not effect.matters:
         return replace(effect, standing=Standing.LEAKED, headline=average)
+    if effect.overall and _is_swamped(effect, comparer):
+        return _as_measured(effect, effect.overall)
     # Averages within the margin prove nothing while an interaction that they hide is significant.
     if (
         effect.pairs
@@ -83,14 +85,31 @@ def _with_standing(effect: Effect, comparer: Comparer, terms: Sequence[TermTest]
     return _unfound(effect, effect.overall, comparer.model)
 
 
+def _is_swamped(effect: Effect, comparer: Comparer) -> bool:
+    """Whether, without repeats, large interactions stand in for the noise. Even a clear effect has no interval then."""
+    if comparer.model.sample.layout.pure_df or comparer.baseline is not None or effect.simple or not effect.overall:
+        return False
+    return not effect.overall.is_bound and effect.overall.high >= BLIND * effect.overall.ratio
+
+
+def _as_measured(effect: Effect, overall: Comparison) -> Effect:
+    overall = _without_interval(overall)
+    return replace(
+        effect,
+        standing=Standing.MEASURED,
+        headline=(overall,),
+        overall=overall,
+        pairs=tuple(map(_without_interval, effect.pairs)),
+        could_miss=np.nan,
+        could_miss_difference=np.nan,
+    )
+
+
 def _unfound(effect: Effect, overall: Comparison, model: ResponseModel) -> Effect:
     # Without repeats, what stands in for noise may be interactions. Times lack a ratio if they cannot be told from 0.
     is_blind = effect.could_miss >= BLIND or (np.isnan(effect.could_miss) and model.scale.measure.is_wall_time)
     if overall.limit is Limit.NO_REPEATS or (is_blind and not model.sample.layout.pure_df):
-        pairs = tuple(map(_without_interval, effect.pairs))
-        overall = _without_interval(overall)
-        effect = replace(effect, pairs=pairs, overall=overall, could_miss=np.nan, could_miss_difference=np.nan)
-        return replace(effect, standing=Standing.MEASURED, headline=(overall,))
+        return _as_measured(effect, overall)
     if overall.differs:
         standing = Standing.UNCONFIRMED
     elif effect.could_miss >= VERY_BLIND or not np.isfinite(effect.could_miss_difference):

@@ -18,7 +18,7 @@ LEAST_EXPONENT, MOST_EXPONENT = 0.2, 5
 """Steeper growth is seldom a power of the size."""
 OTHER_EXPONENT = 0.3
 """Exponents this far apart are unlike: ten times the size, and one takes twice as long as the other says."""
-MOST_CURVES = 4
+MOST_CURVES = 6
 """Up to this many are each stated. Of more, the extremes are."""
 
 
@@ -32,8 +32,8 @@ def find_growth(comparer: Comparer, effect: Effect) -> Iterator[Growth]:
     if not (np.isfinite(amounts) & (amounts > 0)).all() or len(set(amounts)) < len(amounts):
         return
     is_apart = effect.varies or effect.standing is Standing.DEPENDS or any(pair.is_bound for pair in effect.simple)
-    if not is_apart and scaling is Scaling.SIZE and (own := _unlike_growths(comparer)) is not None:
-        ranked = sorted(own, key=lambda growth: -growth.exponent)
+    if not is_apart and (own := _unlike_growths(comparer, scaling)):
+        ranked = sorted(own, key=_steepness, reverse=True)
         yield from own if len(own) <= MOST_CURVES else (ranked[0], ranked[-1])
         return
     places = effect.simple if len(effect.simple) <= MOST_CURVES else effect.varies or effect.headline
@@ -42,18 +42,26 @@ def find_growth(comparer: Comparer, effect: Effect) -> Iterator[Growth]:
             yield growth
 
 
-def _unlike_growths(comparer: Comparer) -> list[Growth] | None:
+def _unlike_growths(comparer: Comparer, scaling: Scaling) -> list[Growth]:
     """Those at another factor's levels, if their average is true of none. Without repeats no test would show that."""
     coding, margins = comparer.model.coding, comparer.model.margins
     if comparer.model.sample.layout.pure_df:
-        return None
+        return []
     for name in (name for name in coding.factors if name != comparer.factor):
         codes = margins.shown_levels(name)
-        found = [_growth(comparer, Scaling.SIZE, ((name, code),), {name: coding.levels[name][code]}) for code in codes]
+        found = [_growth(comparer, scaling, ((name, code),), {name: coding.levels[name][code]}) for code in codes]
         growths = [growth for growth in found if growth]
-        if growths and (len(growths) < len(found) or np.ptp([one.exponent for one in growths]) > OTHER_EXPONENT):
+        if growths and (len(growths) < len(found) or np.ptp(list(map(_steepness, growths))) > OTHER_EXPONENT):
             return growths
-    return None
+    return []
+
+
+def _steepness(growth: Growth) -> float:
+    """The exponent of the size or, for a speedup, of the number of workers."""
+    if not growth.speedups:
+        return growth.exponent
+    last = growth.speedups[-1]
+    return float(np.log(last.speedup) / np.log(last.speedup / last.efficiency))
 
 
 def _growth(comparer: Comparer, scaling: Scaling, held: Held, where: Mapping[str, str]) -> Growth | None:

@@ -225,3 +225,18 @@ def test_an_effect_that_great_noise_hides_calls_for_more_runs(grid):
     findings = doe.analyze(grid(a=["x", "y", "z"], again=2)[["a"]].assign(wall_s=[2, 3.1, 1.5, 9, 3, 2.2]))
     assert findings.responses[0].effect("a").standing == "unknown"
     assert [step.action for step in findings.next_steps] == ["replicate"]
+
+
+def test_without_repeats_a_large_interaction_is_not_given_as_an_interval(grid):
+    d = grid(algo=["cubic", "square", "linear"], n=[1000, 2000, 4000, 8000])
+    anova = doe.analyze(d.assign(wall_s=1e-9 * d.n ** d.algo.map({"cubic": 3, "square": 2, "linear": 1}))).responses[0]
+    assert {effect.standing for effect in anova.effects} == {"measured"}
+    assert np.isnan(anova.effect("algo").overall.high)
+
+
+def test_without_repeats_each_workload_has_its_own_speedup_and_best(grid):
+    d = grid(workload=["free", "chain"], threads=[1, 2, 4])
+    anova = doe.analyze(d.assign(wall_s=[16, 8, 4, 16.1, 16, 16.9])).responses[0]
+    speedups = {one.where["workload"]: one.speedups[-1].speedup for one in anova.effect("threads").growth}
+    assert speedups == pytest.approx({"free": 4, "chain": 16.1 / 16.9})
+    assert {one.where["workload"]: one.setting["threads"] for one in anova.advice} == {"free": "4", "chain": "2"}
