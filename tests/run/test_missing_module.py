@@ -31,3 +31,8 @@ def test_an_unknown_module_is_never_taken_for_a_package():
 def test_another_python_gets_advice_only_about_doe():
     assert "doe init region" in advice("doe", "python3")
     assert advice("numpy", "python3") == ""
+
+
+def test_a_failed_run_gives_the_advice(cli, write):
+    write("plan.yaml", """{command: "{python} -c 'import mysolver{n}'", factors: {n: [1, 2]}, replicates: 1}""")
+    assert "doe's own Python" in cli("run", "plan.yaml", status=1).stderr
