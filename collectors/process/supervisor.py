@@ -262,7 +262,9 @@ class Supervisor:
             finally:
                 watch.stop()
         timed_out = ended_at is None
-        wall_s = (ended_at or time.monotonic()) - began
+        if ended_at is None:
+            self._queue.cut_short(ended_at := time.monotonic())
+        wall_s = ended_at - began
 
         disturbances = self._strain.stop(wall_s)
         if self.waiter.continued or pid in tree.stopped:

@@ -27,6 +27,7 @@ class QueueGauge:
         self._before = self._after = self._own_before = self._own_after = Scheduled(0, 0)
         self._log: SwitchLog | None = None
         self._pid = self._cpus = self._began = self._ended = 0
+        self._is_cut_short = False
 
     def attach(self, pid: int, log: SwitchLog | None) -> None:
         """`pid` is held before its exec."""
@@ -37,7 +38,7 @@ class QueueGauge:
         self._before, self._own_before = _read(self._first), _read(self._own)
 
     def start(self, began_s: float) -> None:
-        self._began, self._ended = round(began_s * 1e9), 0
+        self._began, self._ended, self._is_cut_short = round(began_s * 1e9), 0, False
         if self._log:
             self._log.begin(self._pid, self._began, self._cpus)
 
@@ -53,6 +54,11 @@ class QueueGauge:
         """The process has ended, and is not yet reaped."""
         self._ended, self._after = round(ended_s * 1e9), _read(self._first)
 
+    def cut_short(self, now_s: float) -> None:
+        """In place of `stop`: the process is out of time, and its delay counts up to now."""
+        self.stop(now_s)
+        self._is_cut_short = True
+
     def queued_s(self, tree_cpu_s: float) -> float | None:
         """None where it cannot be told."""
         timeline = self._log.end(self._ended) if self._log else None
@@ -60,6 +66,9 @@ class QueueGauge:
             return None
         ran, waited = self._after.ran - self._before.ran, self._after.waited - self._before.waited
         wall, late = self._ended - self._began, self._own_after.waited - self._own_before.waited
+        if self._is_cut_short:
+            late = 0  # It went on working while we waited.
+            waited += timeline.cut_short(self._ended) if timeline else 0
         if timeline is None or timeline.ended is None:
             queued, doubt = waited, tree_cpu_s * 1e9 - ran
         else:

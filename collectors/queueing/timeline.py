@@ -109,6 +109,15 @@ class Timeline:
         if tid == self._first:
             self.ended = now
 
+    def cut_short(self, now: int) -> int:
+        """Ends here. Returns the first thread's present wait, which the kernel adds to its total only afterwards."""
+        self._advance(now)
+        self.ended = now
+        first = self._threads.get(self._first)
+        waiting = now - first.since if first and first.state is State.WAITING else 0
+        self.first_waited += waiting
+        return waiting
+
     def _advance(self, now: int) -> None:
         passed, self._now = now - self._now, now
         if self._running or self._waiting:

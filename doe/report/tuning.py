@@ -122,6 +122,8 @@ def _front(found: Tuning) -> Iterator[Block]:
     cut = f" {rows} are shown, evenly spread; --json has all." if rows < total else ""
     ties = len(found.front_ties)
     tied = f" Left out for leading by no more than the noise: {count(ties, 'setting')}, in --json." if ties else ""
+    if any(each.setting == found.best for each in found.front_ties):
+        tied += " The best setting is one of those, so one in this table may serve better."
     yield Note(f"These values are from the search, often of one run each.{tied}{cut}")
 
 

@@ -1,25 +1,24 @@
 """How a search converged."""
 
-from typing import Any
-
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
-from doe.report.figures.style import BLUE, GREEN, GREY, ORANGE, measure_axis, panels, styled
-from doe.report.sections import Cell, Section
+from doe.report.figures.style import BLUE, GREEN, GREY, NARROW_INCHES, ORANGE, measure_axis, panels, styled
+from doe.report.figures.tradeoffs import front_figure
+from doe.report.sections import Cell, Place, Section
+from doe.report.sentences.phrases import setting
 from doe.report.tuning import tuning_outcome
 from doe.tune.result import Tuning
 
 GUIDE = (
-    "Each dot is one run, and the line is the best run so far. A line that is still moving at the right asks for a "
-    "larger budget. The best of many noisy runs is lucky, so trust the fresh runs over the end of the line."
+    "Each dot is one run, a triangle is one that was stopped there, and the line is the best run so far. "
+    "A line that is still moving at the right asks for a larger budget. "
+    "The best of many noisy runs is lucky, so trust the fresh runs over the end of the line."
 )
 FRONT_GUIDE = (
-    "Each dot is one run. No setting that was tried beats a blue one on every response, so choose among those: "
-    "to gain on one response there is to lose on another."
+    "Each dot is one run that met the requirements, and the star is the winner. No setting that was tried beats a blue "
+    "one on every response, so choose among those: to gain on one response there is to lose on another."
 )
 
 
@@ -30,9 +29,13 @@ def convergence(found: Tuning) -> Figure:
     runs, failed = np.arange(1, len(values) + 1), np.isnan(values)
     stopped, bounds = [each.place for each in found.stopped_trials], [each.at_least for each in found.stopped_trials]
     failed[stopped] = False
-    figure, (axes,) = panels(height=3.6)
+    figure, (axes,) = panels(height=4, width=NARROW_INCHES)
     broke = np.isin(np.arange(len(found.trials)), found.broken_trials)
-    _draw_runs(axes, runs, values, broke)
+    axes.scatter(runs[~broke], values[~broke], s=12, color=GREY, label="run")
+    if broke.any():
+        axes.scatter(
+            runs[broke], values[broke], s=12, facecolors="none", edgecolors=ORANGE, label="broke a requirement"
+        )
     best_so_far = (np.fmax if found.maximize else np.fmin).accumulate(np.where(broke, np.nan, values))
     axes.step(runs, best_so_far, where="post", color=BLUE, linewidth=2, label="best so far")
     if stopped:
@@ -46,37 +49,30 @@ def convergence(found: Tuning) -> Figure:
     measure_axis(axes, "y", found.response, found.measure, np.append(values, bounds), log=True)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="run", title="Higher is better" if found.maximize else "Lower is better")
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
 @styled
 def tried_front(found: Tuning) -> Figure:
     """Each other response against the first, with the front and the winner marked."""
-    figure, all_axes = panels(len(found.other_responses), height=3.6)
-    firsts = np.array([trial.value for trial in found.trials])
-    broke = np.isin(np.arange(len(found.trials)), found.broken_trials)
-    for axes, name in zip(all_axes, found.other_responses, strict=True):
-        values = np.array(found.trial_values[name])
-        _draw_runs(axes, firsts, values, broke)
-        front = np.array([(each.values[found.response], each.values[name]) for each in found.front])
-        axes.scatter(front[:, 0], front[:, 1], s=30, color=BLUE, label="front")
-        axes.plot(found.value, found.others[name].value, "*", markersize=12, color=GREEN, label="winner")
-        measure_axis(axes, "x", found.response, found.measure, firsts, log=True)
-        measure_axis(axes, "y", name, found.others[name].measure, values, log=True)
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside right upper")
+    measures = {found.response: found.measure} | {name: found.others[name].measure for name in found.other_responses}
+    columns = [[trial.value for trial in found.trials], *(found.trial_values[name] for name in found.other_responses)]
+    tried = np.delete(np.column_stack(columns), found.broken_trials, axis=0)
+    front = [(setting(each.setting), each.values) for each in found.front]
+    figure = front_figure(measures, tried[~np.isnan(tried).any(axis=1)], [front])
+    for axes, name in zip(figure.axes, found.other_responses, strict=False):
+        axes.plot(found.value, found.others[name].value, "*", markersize=12, color=GREEN, zorder=4)
     return figure
 
 
-def _draw_runs(axes: Axes, x: NDArray[Any], y: NDArray[Any], broke: NDArray[np.bool_]) -> None:
-    axes.scatter(x[~broke], y[~broke], s=12, color=GREY, label="run")
-    if broke.any():
-        axes.scatter(x[broke], y[broke], s=12, facecolors="none", edgecolors=ORANGE, label="broke a requirement")
-
-
 def tuning_sections(found: Tuning) -> list[Section]:
+    """The first screen has the answer beside the front or, with one response, beside the search's course."""
+    if not found.front:
+        return [
+            Section("Convergence to the best setting", GUIDE, [Cell(tuning_outcome), Cell(convergence)], Place.LEAD)
+        ]
     return [
-        Section("The best setting", "What the search found, and what fresh runs confirmed.", [Cell(tuning_outcome)]),
-        *([Section("Trade-offs", FRONT_GUIDE, [Cell(tried_front)])] if found.front else []),
+        Section("The best setting", FRONT_GUIDE, [Cell(tuning_outcome), Cell(tried_front)], Place.LEAD),
         Section("Convergence", GUIDE, [Cell(convergence)]),
     ]

@@ -23,7 +23,7 @@ STEPS = 3
 MOST_MODELLED = 300
 LEAST_GAIN = 0.25
 """In scores. Without it, the search would repeat its best setting at every level of a factor that does nothing."""
-THRIFT = 0.5
+THRIFT = 0.75
 """The power of a trial's time by which its promise is divided."""
 
 POOL = 200

@@ -42,16 +42,16 @@ class TuningScheduler:
     ) -> None:
         """`read` gives the ledger of all the rows so far."""
         self._read, self._baseline, self._options, self._seed = read, baseline, options, seed
-        self._batches: Iterator[RunBatch] | None = None
+        self._batches = self._all_batches()
+        self._rows: Sequence[Row] = ()
+        self._names_checked = False
 
     def next_batch(self, rows: Sequence[Row]) -> RunBatch | None:
         self._rows = rows
-        self._batches = self._batches or self._all_batches()
         return next(self._batches, None)
 
     def _all_batches(self) -> Iterator[RunBatch]:
         self._resumed_at, self._started = len(self._rows), time.monotonic()
-        self._names_checked = False
         ledger = self._read(self._rows)
         while revised := (yield from self._search(ledger)):
             ledger = revised
@@ -93,26 +93,26 @@ class TuningScheduler:
             self._names_checked = True
 
     def _trials(self, ledger: Ledger, jobs: Sequence[Sequence[Point]]) -> RunBatch:
-        options, history, limit_s = self._options, ledger.history, self._time_limit(ledger)
+        options, history = self._options, ledger.history
         runs: list[ScheduledRun] = []
         for job in jobs:
             block = ledger.runs + len(runs) + 1 if options.jobs else 1
             for point in job:
                 run = _run(ledger, len(runs), block, Phase.SEARCH, point)
-                runs.append(run if point in history else run._replace(limit_s=limit_s))
+                runs.append(run._replace(limit_s=self._time_limit(ledger, point)))
         made = ledger.runs - self._resumed_at
         seconds_a_run = (time.monotonic() - self._started) / made if made else None
         searching = max(options.budget.runs_left(history.runs, seconds_a_run) - len(runs), 0)
         return RunBatch(runs, TUNING, runs_after=searching + 2 * options.pairs)
 
-    def _time_limit(self, ledger: Ledger) -> float | None:
+    def _time_limit(self, ledger: Ledger, point: Point) -> float | None:
         """With several responses a slow run may be on the front, so none is stopped."""
         options, aims = self._options, ledger.aims
         may_stop = not options.finish_slow and options.strategy in STOPPING_STRATEGIES
         if not (may_stop and aims.seeks_least_time and not aims.other_responses):
             return None
         delay = 1 / (1 - ledger.queueing.share) if ledger.queueing and ledger.queueing.taken_out else 1
-        return time_limit(ledger.history, delay)
+        return time_limit(ledger.history, point, delay)
 
     def _confirm(self, ledger: Ledger) -> Iterator[RunBatch]:
         """A winner that fails is ruled out, and the next starts with no runs to its credit."""

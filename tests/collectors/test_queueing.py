@@ -61,6 +61,12 @@ def test_what_remains_is_the_time_on_an_idle_machine(bench, work, rival, script,
     assert all(values["queued_s"] > 0 for values in runs)
 
 
+@pytest.mark.parametrize("script", ["while :; do :; done", "(while :; do :; done); :"])
+def test_a_run_that_is_stopped_has_its_delay_until_then(bench, rival, script):
+    values = bench.passes("sh", "-c", script, cpus=CPU, timeout_s=0.4)[0].values
+    assert values["wall_s"] - values["queued_s"] == pytest.approx(values["user_s"] + values["sys_s"], abs=0.02)
+
+
 @pytest.mark.needs("cc")
 def test_without_perf_event_only_a_single_thread_s_delay_is_told(counting, four_counters, monkeypatch, work, rival):
     monkeypatch.setenv("FORBID_PERF_EVENT", "1")

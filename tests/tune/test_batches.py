@@ -8,12 +8,15 @@ import pytest
 import doe
 from doe.errors import InputError
 from doe.measure import Measure
+from doe.report.tuning import tuning_outcome
 from doe.tables.meta import Meta
 from doe.tune.aims import Aims
 from doe.tune.conclusion import conclude
 from doe.tune.domain import PlanDomain
 from doe.tune.history import History
+from doe.tune.ledger import Ledger
 from doe.tune.rows import ledger_of
+from doe.tune.run import Phase, Run
 from doe.tune.scheduler import SearchOptions, TuningScheduler
 from doe.tune.search import STRATEGIES, Budget, search
 
@@ -74,3 +77,13 @@ def test_a_bad_number_of_jobs_is_refused(folder, options, message):
     with pytest.raises(InputError, match=message):
         doe.tune_plan(doe.make_plan(command="true", factors={"a": [1, 2]}), **options)
     assert not list(folder.iterdir())
+
+
+def test_a_setting_that_leads_only_by_noise_is_left_off_the_front():
+    ledger = Ledger(DOMAIN, Aims("y", Measure(), ("m",), measures={"m": Measure()}))
+    for a, times, memory in [(0, (1.00, 1.04, 0.96), 80), (1, (1.01, 1.05, 0.97), 10), (2, (2.0, 2.1), 5)]:
+        for time in times:
+            ledger.add(Run(Phase.SEARCH, (a, 0, 0), time, {"m": float(memory)}))
+    found = conclude(ledger)
+    assert [[each.setting["a"] for each in part] for part in (found.front, found.front_ties)] == [["1", "2"], ["0"]]
+    assert "The best setting is one of those" in " ".join(repr(tuning_outcome(found)).split())

@@ -12,6 +12,7 @@ from doe.report.tuning_figures import convergence
 from doe.tune.domain import PlanDomain
 from doe.tune.history import History
 from doe.tune.search import Budget, search
+from doe.tune.stopping import in_doubt, time_limit
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -81,3 +82,13 @@ def test_slow_builds_are_made_less_often_and_the_best_is_still_found(keeps_build
         return len(set(flags)) if keeps_builds else sum(one != other for one, other in pairwise(flags))
 
     assert sum(builds(100, seed) for seed in range(3)) < 0.85 * sum(builds(0, seed) for seed in range(3))
+
+
+def test_a_trial_that_was_stopped_too_early_gets_longer_but_not_for_ever():
+    history = History()
+    history.add((0,), 10)
+    history.add((1,), 11, is_lower_bound=True)
+    history.add((2,), 15, is_lower_bound=True)
+    assert in_doubt(history) == [(1,)]
+    limits = [time_limit(history, point, 1) for point in [(0,), (1,), (3,)]]
+    assert limits == [None, pytest.approx(33, rel=0.01), pytest.approx(15, rel=0.01)]

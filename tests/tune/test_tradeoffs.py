@@ -46,7 +46,7 @@ def test_the_winner_is_compared_on_every_response_and_the_table_gives_the_same_a
     assert "But on m it is 8" in repr(found)
     stored = read_tuning("trials.csv")
     assert (stored.front, stored.others["m"].value) == (found.front, found.others["m"].value)
-    assert len(tried_front(stored).axes[0].collections[1].get_offsets()) == 4
+    assert len(tried_front(stored).axes[0].lines[0].get_xdata()) == 4
 
 
 def test_the_winner_is_timed_though_time_is_no_response():

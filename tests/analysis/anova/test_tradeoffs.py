@@ -44,6 +44,14 @@ def test_the_best_setting_meets_the_requirements(solver):
     assert [one.setting["depth"] for one in both.front] == ["3"]
 
 
+def test_one_run_that_breaks_a_requirement_rules_its_setting_out_and_one_that_lacks_it_does_not(grid):
+    d = grid(a=["spikes", "gap", "slow"], run_block=3)
+    d["wall_s"] = d.a.map({"spikes": 1, "gap": 2, "slow": 3}) * (1 + d.run_block / 100)
+    last = d.run_block == d.run_block.max()
+    d["peak"] = np.select([last & (d.a == "spikes"), last & (d.a == "gap")], [9, np.nan], 1)
+    assert doe.analyze(d, response="wall_s", require="peak < 5").responses[0].best.winner.setting == {"a": "gap"}
+
+
 def test_a_requirement_that_nothing_meets_gives_no_best_and_no_front(solver):
     findings = doe.analyze(solver, response="wall_s,error", require="error < 0")
     assert (findings.responses[0].best, findings.front) == (None, [])
