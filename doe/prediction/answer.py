@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from doe.analysis.linear.arrays import Ints
+from doe.analysis.linear.arrays import Bools, Ints
+from doe.analysis.runs import Runs
 from doe.analysis.parts import parts_of
 from doe.errors import InputError
 from doe.measure import Measure
@@ -15,10 +16,11 @@ from doe.prediction.forecast import UPPER_END, forecast, quantile
 from doe.prediction.functions import ProfileSource, with_functions
 from doe.prediction.inputs import query_roles, typed_inputs
 from doe.prediction.models.sum_of_parts import LEAST_SHARE
-from doe.prediction.observed import counted_runs, observed, prepared_runs
+from doe.prediction.observed import counted_runs, observed, prepared_runs, problem_sizes
+from doe.prediction.queueing import even_load
 from doe.prediction.result import BEST, FIGURES, LARGEST_PART, OUTSIDE, TIME_LIMIT, Prediction, QueryRoles
-from doe.prediction.settings import combinations
-from doe.prediction.timeouts import bounded
+from doe.prediction.settings import MeasuredSettings, combinations
+from doe.prediction.timeouts import TimedOutSettings, bounded
 from doe.tables.parse.columns import find_column, labels, match_name
 from doe.tables.table import RawTable
 
@@ -52,10 +54,7 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
     query, _ = _for_each_level(query, finished, [name for name in roles.by if not match_name(name, headings)])
     query, origins = _for_each_level(query, finished, open_choices)
     inputs, asked, stand_ins = typed_inputs(table.frame[counted], query, roles)
-    known, timed_out = observed(runs, counted, inputs, roles.response, parts_of(runs, roles.response))
-    if known.part_shares.columns.empty and not roles.features:
-        known, function_notes = with_functions(known, asked, runs, counted, inputs, profile)
-        run_notes += function_notes
+    known, timed_out, learning_notes = _learnt(table, runs, counted, inputs, asked, roles, profile)
 
     found = forecast(known, asked, roles, measure)
     spreads = bounded(found.rows, asked, known, timed_out, roles, measure)
@@ -85,11 +84,33 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
         found.fits,
         known.inputs.assign(**{roles.response: np.exp(known.logs)}).reset_index(drop=True),
         found.tested,
-        (*table.notes, *role_notes, *run_notes, *stand_ins),
+        (*table.notes, *role_notes, *run_notes, *learning_notes, *stand_ins),
         measure,
         parts,
         bounds.reset_index(drop=True),
     )
+
+
+def _learnt(
+    table: RawTable,
+    runs: Runs,
+    counted: Bools,
+    inputs: pd.DataFrame,
+    asked: pd.DataFrame,
+    roles: QueryRoles,
+    profile: ProfileSource,
+) -> tuple[MeasuredSettings, TimedOutSettings, list[str]]:
+    """The settings that finished, with their parts; those that timed out; and notes."""
+    parts = parts_of(runs, roles.response)
+    # Nothing says in which region a run waited.
+    load = None if parts else even_load(runs, counted, inputs, roles.response, problem_sizes(table, inputs))
+    known, timed_out = observed(runs, counted, inputs, roles.response, parts, load)
+    notes: list[str] = []
+    if known.part_shares.columns.empty and not roles.features:
+        known, notes = with_functions(known, asked, runs, counted, inputs, profile)
+    if load:
+        notes.append(load.note)
+    return known, timed_out, notes
 
 
 def _check(query: pd.DataFrame, roles: QueryRoles, measure: Measure, chosen: list[str], time_limit: bool) -> None:

@@ -119,6 +119,7 @@ def _forecast_groups(batch: QueryBatch, roles: QueryRoles) -> Iterator[QueryFore
         simple = _baseline_columns(own.inputs, asked, factors, roles.features)
         tested = _tested(own, simple, [trial[measured] for trial in trials])
         noise = run_variance(own.inputs[sizes].to_numpy(), own.variances, own.counts, asked[sizes].to_numpy())
+        noise += own.load_variances.mean()
         if isinstance(curves, ScalingCurves):
             # The far end of a curve is a single test, which says too little to change an interval.
             formula, widening = curves.formula(own, asked, estimate.centre[wanted]), 1.0

@@ -17,6 +17,7 @@ from doe.analysis.runs import Runs
 from doe.measure import Kind
 from doe.prediction.models.choice import curve_labels
 from doe.prediction.models.sum_of_parts import REST
+from doe.prediction.queueing import waiting_shares
 from doe.prediction.settings import MeasuredSettings, combinations, matching_rows, nearest_settings, size_columns
 
 SAMPLED_KINDS = (Kind.ELAPSED, Kind.CPU_TIME, Kind.USER_TIME)
@@ -74,7 +75,9 @@ def with_functions(
         np.add.at(sums, setting[rows], values[rows])
         return sums
 
-    seconds, whole = by_setting(times.seconds), by_setting(_unqueued_seconds(runs, response))
+    # The wait for a CPU delays all functions alike, so it is no part of its own.
+    unqueued = runs.values(response) * measure.seconds * (1 - np.nan_to_num(waiting_shares(runs, response)))
+    seconds, whole = by_setting(times.seconds), by_setting(unqueued)
     samples = by_setting(times.seconds / np.where(times.sampled, times.period, 1)[:, None])
     sampled_s, taken = seconds.sum(axis=1), samples.sum(axis=1)
     try:
@@ -91,15 +94,6 @@ def with_functions(
     shares = shares.T.groupby(np.array(_names(times, functions.tolist(), source))).sum(min_count=1).T
     shares[REST] = np.maximum(1 - shares.sum(axis=1), 1 / (1 + worth))  # Less than one sample cannot be seen.
     return replace(known, part_shares=shares.div(shares.sum(axis=1), axis=0), samples=worth / known.counts), []
-
-
-def _unqueued_seconds(runs: Runs, response: str) -> Floats:
-    """The wait for a CPU delays all functions alike, so it is no part of its own."""
-    measure, queued = runs.structure.measure(response), runs.structure.find(Kind.QUEUED)
-    seconds = runs.values(response) * (measure.seconds or np.nan)
-    if queued and measure.is_wall_time:
-        return seconds - np.nan_to_num(runs.values(queued) * (runs.structure.measure(queued).seconds or np.nan))
-    return seconds
 
 
 def _chosen(

@@ -7,15 +7,17 @@ import pandas as pd
 
 from doe.analysis.linear.arrays import Bools, Floats
 from doe.analysis.runs import Runs
-from doe.analysis.structure import Structure
+from doe.analysis.structure import Scaling, Structure
 from doe.errors import InputError
 from doe.prediction.models.sum_of_parts import completed_shares
+from doe.prediction.queueing import EvenLoad
 from doe.prediction.result import QueryRoles
-from doe.prediction.settings import MeasuredSettings, combinations
+from doe.prediction.settings import MeasuredSettings, combinations, numeric_columns
 from doe.prediction.timeouts import TimedOutSettings
 from doe.tables.format import RUN_PREFIX, STATUS, Status
-from doe.tables.parse.columns import looks_numeric, parse_numbers
-from doe.tables.roles.measures import measured
+from doe.tables.parse.columns import label, looks_numeric, parse_numbers
+from doe.tables.roles.measures import measured, scales_of
+from doe.tables.meta import Meta
 from doe.tables.roles.strata import statuses
 from doe.tables.table import RawTable, place
 
@@ -34,6 +36,12 @@ def prepared_runs(table: RawTable, roles: QueryRoles) -> Runs:
     typed = pd.DataFrame({STATUS: status} | {name: column.values for name, column in columns.items()}, frame.index)
     measures = {name: column.measure for name, column in columns.items()}
     return Runs.of(typed, Structure({}, (roles.response,), tuple(metrics), measures, status=STATUS))
+
+
+def problem_sizes(table: RawTable, inputs: pd.DataFrame) -> list[str]:
+    """The inputs that say how large the problem is, unlike a count of threads or a block size."""
+    levels = {name: [label(float(value)) for value in np.unique(inputs[name])] for name in numeric_columns(inputs)}
+    return [name for name, scaling in scales_of(levels, table.meta or Meta()).items() if scaling is Scaling.SIZE]
 
 
 def counted_runs(runs: Runs, response: str) -> tuple[Bools, list[str]]:
@@ -59,14 +67,16 @@ def counted_runs(runs: Runs, response: str) -> tuple[Bools, list[str]]:
 
 
 def observed(
-    runs: Runs, rows: Bools, inputs: pd.DataFrame, response: str, parts: Mapping[str, Floats]
+    runs: Runs, rows: Bools, inputs: pd.DataFrame, response: str, parts: Mapping[str, Floats], load: EvenLoad | None
 ) -> tuple[MeasuredSettings, TimedOutSettings]:
     """The settings of the runs in `rows`, whose `inputs` are given. `parts` has a value for every run."""
     (setting,) = combinations(inputs)
-    distinct = inputs.iloc[np.unique(setting, return_index=True)[1]].reset_index(drop=True)
+    first = np.unique(setting, return_index=True)[1]
+    distinct = inputs.iloc[first].reset_index(drop=True)
     values, stopped = runs.values(response)[rows], runs.timed_out[rows]
     finished = np.where(stopped, np.nan, values)
-    logs = pd.Series(np.log(finished))
+    logs = pd.Series(np.log(finished * load.factors if load else finished))
+    load_variances = load.variances[first] if load else np.zeros(len(first))
 
     # A run that timed out is worse than all that finished. So the median is known just if most runs finished.
     worst = -np.inf if runs.structure.measure(response).higher_is_better else np.inf
@@ -78,6 +88,7 @@ def observed(
         distinct[is_known],
         medians[is_known],
         np.asarray(repeats.var().fillna(0), float)[is_known],
+        load_variances[is_known],
         np.asarray(repeats.count(), np.intp)[is_known],
         completed_shares(shares.groupby(setting).mean()[is_known]),
     )

@@ -18,6 +18,8 @@ class MeasuredSettings:
     """The logarithm of the median run."""
     variances: Floats
     """Between the logarithms of a setting's runs; 0 where it has one."""
+    load_variances: Floats
+    """What a busy machine adds to those, where its load was evened out of `logs` and `variances`."""
     counts: Ints
     part_shares: pd.DataFrame
     """Each part's share of the response, a column a part. NaN at a setting where they are unknown."""
@@ -28,9 +30,15 @@ class MeasuredSettings:
         return len(self.logs)
 
     def take(self, rows: Bools | Ints) -> Self:
-        inputs, part_shares = self.inputs.iloc[rows], self.part_shares.iloc[rows]
-        samples = None if self.samples is None else self.samples[rows]
-        return type(self)(inputs, self.logs[rows], self.variances[rows], self.counts[rows], part_shares, samples)
+        return type(self)(
+            self.inputs.iloc[rows],
+            self.logs[rows],
+            self.variances[rows],
+            self.load_variances[rows],
+            self.counts[rows],
+            self.part_shares.iloc[rows],
+            None if self.samples is None else self.samples[rows],
+        )
 
 
 def numeric_columns(frame: pd.DataFrame) -> list[str]:
