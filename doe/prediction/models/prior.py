@@ -66,8 +66,8 @@ class ScalingPrior:
 
 
 OF_TIMES = ScalingPrior()
-OF_AMOUNTS = ScalingPrior(exact_cost=-2.0, unseen_crossover_cost=0.0, step_doubt=0.12)
-"""Memory and exact counts depend on no cache, and so keep to their law."""
+OF_AMOUNTS = ScalingPrior(exact_cost=-2.0, unseen_crossover_cost=0.0, own_weight=8.0, step_doubt=0.12)
+"""Memory and exact counts depend on no cache, and so keep to their law, which needs little help from other curves."""
 
 
 def prior_for(measure: Measure, factors: int) -> ScalingPrior:
