@@ -59,7 +59,7 @@ def drawn(table, labels, along, fewest_known):
 def kernel_curves(wheel, kernel, along):
     files = [name for name in sorted(wheel.namelist()) if name.endswith(f"/{kernel}_perf.parquet")]
     table = pd.concat(pd.read_parquet(wheel.open(name)).assign(file=name) for name in files)
-    labels = [name for name in table if name not in (along, "latency", "num_tokens", "kernel_source", "power")]
+    labels = [name for name in table if name not in (along, "latency", "num_tokens", "power")]
     return drawn(table.rename(columns={"latency": "time"}), labels, along, fewest_known=5)
 
 

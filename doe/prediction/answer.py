@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from doe.analysis.linear.arrays import Bools, Ints
+from doe.analysis.linear.arrays import Bools, Floats, Ints
 from doe.analysis.runs import Runs
 from doe.analysis.parts import parts_of
 from doe.errors import InputError
@@ -139,7 +139,7 @@ def _for_each_level(query: pd.DataFrame, runs: pd.DataFrame, chosen: list[str]) 
     return query.iloc[origins].assign(**{name: np.tile(choices[name], len(query)) for name in chosen}), origins
 
 
-def _figures(spreads: pd.DataFrame) -> dict[str, np.ndarray]:
+def _figures(spreads: pd.DataFrame) -> dict[str, Floats]:
     probabilities = {"predicted": 0.5, "low": 1 - UPPER_END, "high": UPPER_END}
     return {name: quantile(spreads, probability) for name, probability in probabilities.items()}
 

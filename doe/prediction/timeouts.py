@@ -1,6 +1,7 @@
 """What runs that timed out say of a prediction: that their setting, and any harder one, takes longer than that."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -44,37 +45,54 @@ def bounded(
     frames = timed_out.inputs, known.inputs, query
     stopped, measured, asked = map(rows_by_code, combinations(*(frame[labels] for frame in frames)))
     stopped_sizes, measured_sizes, asked_sizes = (frame[sizes].to_numpy() for frame in frames)
-    shared = [code for code in stopped if code in asked]
-    if not shared:
+    if not (curves := [code for code in stopped if code in asked]):
         return rows
-    relevant = np.concatenate([stopped[code] for code in shared])
-    usual = forecast(known, timed_out.inputs.iloc[relevant].set_axis(relevant), roles, measure).rows
+    relevant = np.concatenate([stopped[code] for code in curves])
+    # What the finished runs alone would have let one expect where the others timed out.
+    expected = forecast(known, timed_out.inputs.iloc[relevant].set_axis(relevant), roles, measure).rows
     centre, above, floor = (rows[name].to_numpy(copy=True) for name in ("centre", "above", "floor"))
     reasons = np.full(len(rows), "", object)
-    for code in shared:
+    for code in curves:
         own, finished = asked[code], measured.get(code, np.empty(0, np.intp))
-        wanted, signs = asked_sizes[own], _directions(measured_sizes[finished], known.logs[finished])
-        is_new = np.ones(len(own), bool)
-        for size in measured_sizes[finished]:
-            is_new &= ~_as_hard(size, wanted, signs)
+        hardness = Hardness.of(measured_sizes[finished], known.logs[finished], asked_sizes[own])
         # Of the timeouts that a row lies beyond, the nearest comes last and gives the reason.
-        for at in sorted(stopped[code], key=lambda at: usual.centre[at]):
-            size, bound = stopped_sizes[at], np.log(timed_out.bounds[at])
-            reason = _reason(timed_out, at, [*roles.by, *roles.factors])
-            no_easier = (wanted == size).all(axis=1)
-            if not _as_hard(measured_sizes[finished], size, signs).any():  # Else it was a mishap of that setting.
-                no_easier |= _as_hard(wanted, size, signs)
-                excess = bound - usual.centre[at]
-                if excess > HIGH_DEVIATIONS * usual.above[at]:
-                    # The growth changed somewhere past the finished runs, so that may be before these rows too.
-                    between = own[is_new & ~no_easier & _as_hard(size, wanted, signs)]
-                    above[between] = np.maximum(above[between], excess / HIGH_DEVIATIONS)
-                    reasons[between] = np.where(reasons[between] == "", reason, reasons[between])
-            hit = own[no_easier]
-            floor[hit] = np.fmax(floor[hit], bound + np.maximum(centre[hit] - usual.centre[at], 0))
-            reasons[hit] = reason
+        for at in sorted(stopped[code], key=lambda at: expected.centre[at]):
+            bound, reason = np.log(timed_out.bounds[at]), _reason(timed_out, at, [*roles.by, *roles.factors])
+            before, beyond = (own[side] for side in hardness.around(stopped_sizes[at]))
+            excess = bound - expected.centre[at]
+            if excess > HIGH_DEVIATIONS * expected.above[at]:
+                # The growth changed somewhere past the finished runs, so that may be before these rows too.
+                above[before] = np.maximum(above[before], excess / HIGH_DEVIATIONS)
+                reasons[before] = np.where(reasons[before] == "", reason, reasons[before])
+            floor[beyond] = np.fmax(floor[beyond], bound + np.maximum(centre[beyond] - expected.centre[at], 0))
+            reasons[beyond] = reason
     joined = ["; ".join(filter(None, pair)) for pair in zip(reasons, rows[OUTSIDE], strict=True)]
     return rows.assign(above=above, floor=floor, outside=joined)
+
+
+@dataclass(frozen=True)
+class Hardness:
+    """Which sizes of one curve take at least as long as which others."""
+
+    signs: Floats
+    finished: Floats
+    wanted: Floats
+    is_new: Bools
+    """For each wanted size, whether no run that finished was as hard."""
+
+    @classmethod
+    def of(cls, finished: Floats, logs: Floats, wanted: Floats) -> Self:
+        signs, is_new = _directions(finished, logs), np.ones(len(wanted), bool)
+        for size in finished:
+            is_new &= ~_as_hard(size, wanted, signs)
+        return cls(signs, finished, wanted, is_new)
+
+    def around(self, stopped: Floats) -> tuple[Bools, Bools]:
+        """The wanted sizes between the finished runs and a timeout, and those that the timeout bounds."""
+        if _as_hard(self.finished, stopped, self.signs).any():  # Then it was a mishap of that one setting.
+            return np.zeros_like(self.is_new), np.asarray((self.wanted == stopped).all(axis=1))
+        beyond = _as_hard(self.wanted, stopped, self.signs)
+        return self.is_new & ~beyond & _as_hard(stopped, self.wanted, self.signs), beyond
 
 
 def _directions(sizes: Floats, logs: Floats) -> Floats:

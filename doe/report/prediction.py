@@ -21,17 +21,18 @@ MOST_LEADERS = 4
 
 def prediction_summary(prediction: Prediction) -> Page:
     """How well it predicts, the predictions, their parts, and the formulas."""
+    return Page([*prediction_answer(prediction), *prediction_details(prediction)])
+
+
+def prediction_answer(prediction: Prediction) -> Page:
+    """How well it predicts, and the predictions."""
+    return Page([*_trust(prediction), *_rows(prediction)])
+
+
+def prediction_details(prediction: Prediction) -> Page:
+    """The parts of the predictions, the formulas, and what was done with the runs."""
     notes = map(Note, prediction.notes)
-    return Page(
-        [
-            *_trust(prediction),
-            *_rows(prediction),
-            *_parts(prediction),
-            *_largest_groups(prediction),
-            *_formulas(prediction),
-            *notes,
-        ]
-    )
+    return Page([*_parts(prediction), *_largest_groups(prediction), *_formulas(prediction), *notes])
 
 
 def prediction_json(prediction: Prediction) -> str:

@@ -16,6 +16,7 @@ from doe.report.figures.style import (
     COLOURS,
     GREY,
     MARKERS,
+    NARROW_INCHES,
     ORANGE,
     label,
     measure_axis,
@@ -24,32 +25,45 @@ from doe.report.figures.style import (
     styled,
     tick_text,
 )
-from doe.report.prediction import divided_rows, group_name, naming_columns, prediction_summary, row_name
-from doe.report.sections import Cell, Section
+from doe.report.prediction import (
+    divided_rows,
+    group_name,
+    naming_columns,
+    prediction_answer,
+    prediction_details,
+    row_name,
+)
+from doe.report.sections import Cell, Place, Section
 from doe.tables.parse.columns import label as as_typed
 
 MOST_PANELS = 12
 MOST_ROWS = 40
 MOST_DIVIDED_ROWS = 6
 MOST_PARTS = 12
+ZERO_GAP = 4
+"""A logarithmic axis has no 0, so that size is drawn this many times below the next."""
 
 
 def prediction_sections(prediction: Prediction) -> list[Section]:
-    sections = [Section("Findings", "", [Cell(prediction_summary)])]
     if any(fit.formula for fit in prediction.fits):
+        figure = Cell(scaling_curves)
         guide = "Filled marks are measured, and hollow ones predicted, with 90% intervals. Crosses are the baseline."
         if not prediction.timeouts.empty:
             guide += " An arrowhead is a timeout: the truth lies above it."
-        sections.append(Section("Scaling", guide, [Cell(scaling_curves)]))
     else:
-        guide = "Lines are 90% intervals; grey crosses are the baseline."
-        sections.append(Section("Each prediction", guide, [Cell(predicted_rows)]))
+        figure, guide = Cell(predicted_rows), "Lines are 90% intervals; grey crosses are the baseline."
+    answer = Cell(prediction_answer)
+    if len(prediction.fits) == 1 and prediction.fits[0].formula:
+        sections = [Section("In short", guide, [answer, figure], Place.LEAD)]
+    else:  # Several panels, or a line for each row, need the page's width.
+        sections = [Section("In short", "", [answer], Place.LEAD), Section("Each prediction", guide, [figure])]
+    sections.append(Section("Details", "", [Cell(prediction_details)]))
     if not prediction.parts.empty:
         guide = "Each part's share of the whole: at the nearest setting that was run, and as predicted."
         sections.append(Section("Parts", guide, [Cell(part_shares)]))
     if not prediction.tested.empty:
         guide = "Each mark is a setting that was hidden and then predicted. On the line, the prediction was exact."
-        sections.append(Section("Held out", guide, [Cell(held_out)]))
+        sections.append(Section("Held out", guide, [Cell(held_out)], Place.FOLDED))
     return sections
 
 
@@ -62,12 +76,14 @@ def scaling_curves(prediction: Prediction) -> Figure:
     measured[roles.response] = prediction.measured[roles.response]
     asked = asked.join(prediction.table[list(FIGURES)])
     timeouts = measured[:0] if prediction.timeouts.empty else prediction.timeouts
-    figure, axes = panels(len(fits), height=3.2 if len(fits) > 1 else 4.2)
+    figure, axes = (
+        panels(len(fits), height=3.2) if len(prediction.fits) > 1 else panels(height=3.8, width=NARROW_INCHES)
+    )
     for fit, panel in zip(fits, axes, strict=True):
         sizes = [name for name in numeric_columns(measured[roles.factors]) if name not in fit.group]
         frames = [_of_group(frame, fit) for frame in (measured, timeouts, asked)]
         _draw_curves(panel, frames, sizes, roles.response, measure)
-        panel.set_title(label(group_name(fit), 28 if len(fits) > 1 else 90))
+        panel.set_title(label(group_name(fit), 28 if len(fits) > 1 else 50))
     return figure
 
 
@@ -82,6 +98,10 @@ def _draw_curves(panel: Axes, frames: list[pd.DataFrame], sizes: list[str], resp
     measured, _, asked = frames
     along = max(sizes, key=lambda name: asked[name].max() / measured[name].max())
     others = [name for name in sizes if name != along]
+    shown = pd.concat(frame[along] for frame in frames)
+    zero = shown[shown > 0].min() / ZERO_GAP
+    frames = [frame.replace({along: {0: zero}}) for frame in frames]
+    measured, _, asked = frames
     curves = asked[others].drop_duplicates().head(len(COLOURS)).to_dict("records") if others else [{}]
     if others and len(measured.merge(asked[others].drop_duplicates())) < len(measured):
         panel.plot(measured[along], measured[response], ".", color=GREY, markersize=3, label="other runs")
@@ -93,9 +113,11 @@ def _draw_curves(panel: Axes, frames: list[pd.DataFrame], sizes: list[str], resp
         panel.vlines(new[along], new.low, new.high, color=colour, linewidth=1)
         panel.plot(new[along], new.predicted, marker, color=colour, markerfacecolor="white", markersize=5, label=name)
         panel.plot(new[along], new.baseline, "x", color=GREY, markersize=4)
-    log = min(measured[along].min(), asked[along].min()) > 0
-    measure_axis(panel, "x", along, UNKNOWN, [*measured[along], *asked[along]], log=log)
-    measure_axis(panel, "y", response, measure, [*measured[response], *asked.predicted], log=log)
+    measure_axis(panel, "x", along, UNKNOWN, shown.replace(0, zero), log=True)
+    measure_axis(panel, "y", response, measure, [*measured[response], *asked.predicted], log=True)
+    if (shown == 0).any():
+        ticks = [tick for tick in panel.get_xticks() if tick >= ZERO_GAP * zero]
+        panel.set_xticks([zero, *ticks], ["0", *map(tick_text, ticks)])
     if others:
         rises = asked.predicted.median() > measured[response].median()
         panel.legend(fontsize="x-small", loc="upper left" if rises else "lower left")

@@ -10,7 +10,7 @@ from doe.report.pages.metrics import dimension, metric_summary, predictors, subs
 from doe.report.pages.overview import small_print, summary
 from doe.report.pages.regions import hotspots, regions
 from doe.report.pages.tradeoffs import front
-from doe.report.prediction import prediction_summary
+from doe.report.prediction import prediction_answer, prediction_details, prediction_summary
 
 __all__ = [
     "anova",
@@ -28,6 +28,8 @@ __all__ = [
     "methods",
     "metric_summary",
     "next_steps",
+    "prediction_answer",
+    "prediction_details",
     "prediction_summary",
     "predictors",
     "question",

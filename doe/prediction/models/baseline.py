@@ -26,7 +26,7 @@ def log_numbers(frame: pd.DataFrame) -> Floats:
 
 
 def standardised(columns: Floats) -> Floats:
-    """Those that vary, with mean 0 and variance 1."""
+    """The columns that vary, shifted and scaled to a mean of 0 and a variance of 1."""
     varied = columns[:, columns.std(axis=0) > 1e-9]
     return np.asarray((varied - varied.mean(axis=0)) / varied.std(axis=0))
 

@@ -66,6 +66,6 @@ def outside(known: pd.DataFrame, query: pd.DataFrame) -> list[str]:
         else:
             far = (values > 2 * high - low) | (values < 2 * low - high)
         for row in np.flatnonzero(far):
-            reason = f"{name} = {values[row]:g} (measured: {low:g} to {high:g})"
+            reason = f"{name} = {values[row]:.12g} (measured: {low:.12g} to {high:.12g})"
             reasons[row] = f"{reasons[row]}; {reason}" if reasons[row] else reason
     return reasons

@@ -60,12 +60,9 @@ class Curve:
         """For each factor, `side` is -1 below the measured sizes, 1 above them and 0 among them."""
         self.prior, self.misfits, self.domain = prior, _misfits(prior), Domain.of(points.sizes)
         self.positions, self.is_repeated = self.domain.positions(points.sizes), points.variances > 0
+        self.side, self.jumps = side, _jump_positions(self.positions @ side)[self.misfits.jump_place, None]  # M x 1
         edge = np.where(side > 0, self.positions.max(axis=0), self.positions.min(axis=0))
         remoteness = np.square(side * (self.positions - edge)).sum(axis=1)
-        last = np.flip(np.unique(self.positions @ side))[: JUMP_PLACES + 1]
-        jumps = np.full(JUMP_PLACES + 1, np.inf)
-        jumps[1 : len(last)] = (last[:-1] + last[1:]) / 2
-        self.side, self.jumps = side, jumps[self.misfits.jump_place, None]  # M x 1
         errors = self.misfits.scatter * np.diag(1 + prior.fading * remoteness) + np.diag(points.variances)
         roots = np.linalg.cholesky(self._covariances(self.positions) + errors)
         self.whiten = np.linalg.inv(roots)  # M x N x N
@@ -135,6 +132,14 @@ class Curve:
 
     def _law_logs(self, sizes: Floats) -> Floats:
         return np.vstack([laws.logs(self.domain, sizes) for laws in self.laws])
+
+
+def _jump_positions(outwards: Floats) -> Floats:
+    """Where a jump lies, for each `Misfits.jump_place`: halfway between two of the outermost positions, or nowhere."""
+    last = np.flip(np.unique(outwards))[: JUMP_PLACES + 1]
+    jumps = np.full(JUMP_PLACES + 1, np.inf)
+    jumps[1 : len(last)] = (last[:-1] + last[1:]) / 2
+    return jumps
 
 
 def _quantiles(weights: Floats, centres: Floats, variances: Floats) -> Floats:

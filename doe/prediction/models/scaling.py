@@ -1,6 +1,7 @@
 """New sizes and process counts, on any number of curves that were measured."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -46,25 +47,19 @@ class ScalingCurves:
         prior = prior_for(self.measure, sizes.shape[1])
         points = partial(self._points, known, sizes)
 
-        # Curves of one table tend to end up growing alike, so each favours the growth that the others show.
-        siblings = {}
-        if sizes.shape[1] == 1 and len(measured) > 1:
-            codes = sorted(code for code, rows in measured.items() if len(rows) > 2)
-            step = 1 + (len(codes) - 1) // MOST_SIBLINGS if codes else 1
-            siblings = {code: Curve(points(measured[code]), ABOVE, prior) for code in codes[::step]}
+        siblings = {code: Curve(points(measured[code]), ABOVE, prior) for code in _lenders(measured, sizes.shape[1])}
         support = {code: curve.support() for code, curve in siblings.items()}
 
         found = np.empty((3, len(query)))
         for code, rows in asked.items():
             own = points(measured[code])
             own_wanted = wanted[rows][:, np.ptp(sizes[measured[code]], axis=0) > 0]
-            sides = np.sign(own_wanted - own_wanted.clip(own.sizes.min(axis=0), own.sizes.max(axis=0)))
-            for alike in rows_by_code(((sides + 1) @ 3 ** np.arange(sides.shape[1])).astype(np.intp)).values():
-                side, odds = sides[alike[0]], None
+            for side, alike in _by_side(own.sizes, own_wanted):
+                odds = None
                 if siblings and side[0] > 0:
                     curve = siblings.get(code) or Curve(own, side, prior)
-                    others = [value for other, value in support.items() if other != code]
-                    odds = prior.own_weight + np.sum(others, axis=0) if others else None
+                    if others := [value for other, value in support.items() if other != code]:
+                        odds = prior.own_weight + np.sum(others, axis=0)
                 else:
                     curve = Curve(own, side, prior)
                 found[:, rows[alike]] = _in_batches(curve, own_wanted[alike], odds)
@@ -120,6 +115,22 @@ class ScalingCurves:
         counts = known.counts[rows]
         variances = run_variance(sizes, known.variances[rows], counts, sizes) / counts
         return _thinned(Points(sizes, self._sign * known.logs[rows], variances))
+
+
+def _lenders(curves: Mapping[int, Ints], factors: int) -> list[int]:
+    """The curves whose growth the others favour, since those of one table tend to end up growing alike."""
+    if factors > 1 or len(curves) == 1:
+        return []
+    codes = sorted(code for code, rows in curves.items() if len(rows) >= LEAST_ON_A_LINE)
+    return codes[:: max(1, math.ceil(len(codes) / MOST_SIBLINGS))]
+
+
+def _by_side(measured: Floats, wanted: Floats) -> Iterator[tuple[Floats, Ints]]:
+    """Each side of the measured sizes that is asked about, as `Curve` takes it, and the wanted rows that lie there."""
+    sides = np.sign(wanted - wanted.clip(measured.min(axis=0), measured.max(axis=0)))
+    in_base_three = (sides + 1) @ 3 ** np.arange(sides.shape[1])
+    for rows in rows_by_code(in_base_three.astype(np.intp)).values():
+        yield sides[rows[0]], rows
 
 
 def _in_batches(curve: Curve, wanted: Floats, odds: Floats | None) -> Floats:
