@@ -2,8 +2,8 @@
 
 `prediction_tables.py` and `prediction_fresh.py` fill FOLDER and name each table's origin. A scaling table has the
 columns `case`, the sizes, `time` and `asked`, which marks the rows to predict from the others. The constants in
-`doe/prediction/models/prior.py` were fitted to FOLDER/calibration. Other models were tried on FOLDER/unseen too, and
-nothing on FOLDER/fresh. FOLDER/machines_spec2017.csv (processor, application, features, time) is from spec.org, through
+`doe/prediction/models/prior.py` were fitted to FOLDER/calibration, and to none of FOLDER/fresh.
+FOLDER/machines_spec2017.csv (processor, application, features, time) is from spec.org, through
 github.com/ashtou/spec17-ml.
 
 Needs Extra-P's library: `pip install --no-deps extrap`, then marshmallow<4, tqdm, pycubexr, kaitaistruct and sympy.
@@ -101,7 +101,7 @@ def machines(folder, splits=3):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     data = Path(sys.argv[1])
-    for name in ("calibration", "unseen", "fresh"):
+    for name in ("calibration", "fresh"):
         if paths := sorted((data / name).glob("*.csv")):
             results = pd.DataFrame({path.stem: scaling(path) for path in paths}).T
             results.loc["mean"] = results.mean()

@@ -1,4 +1,4 @@
-"""Makes the tables that chose nothing in the model: `python benchmarks/prediction_fresh.py WHEEL LIGER_CSV FOLDER`.
+"""Makes tables to which nothing was fitted: `python benchmarks/prediction_fresh.py WHEEL LIGER_CSV FOLDER`.
 
 WHEEL      `aiconfigurator-core` 0.12.0 (NVIDIA, Apache 2.0). These kernels are not in `prediction_tables.py`'s release.
 LIGER_CSV  benchmark/data/all_benchmark_data.csv in the sources of `liger-kernel` 0.8.7 (LinkedIn, BSD 2-clause).
@@ -11,7 +11,8 @@ gpu_llmcompass  Softmax, layer norm and GELU on an A100 and an MI210, from ae/fi
 gpu_matmul      Kernels 2, 3, 5, 7, 9 and cuBLAS_1 in cuda/ of github.com/tpoisonooo/how-to-optimize-gemm, known up
                 to 2048 (up to 2800 where the sizes begin at 1200).
 cpu_pyhpc       The equation of state in seven libraries, from results/magni.md of
-                github.com/dionhaefner/pyhpc-benchmarks, known up to a size of 1048576.
+                github.com/dionhaefner/pyhpc-benchmarks, known up to a size of 1048576. Its errors led to the cost of a
+                skipped degree in the prior, so it is no fair test of that.
 
 Needs pyarrow.
 """
@@ -31,7 +32,14 @@ KERNELS = {
     "gpu_mamba": ("mamba2", "seq_len"),
     "gpu_hyper_connections": ("mhc_module", "num_tokens"),
     "gpu_encoder_attention": ("encoder_attention", "isl"),
+    "gpu_sparse_attention": ("dsa_context_module", "isl"),
+    "gpu_compressed_attention": ("dsv4_csa_context_module", "isl"),
+    "gpu_top_k": ("glm5_topk_module", "isl"),
+    "gpu_logits": ("glm5_mqa_logits_module", "isl"),
+    "gpu_all_to_all": ("moe_a2a", "num_tokens"),
+    "gpu_block_attention": ("msa_context_module", "isl"),
 }
+NO_LABELS = ("latency", "power", "transmit_us", "notify_us", "num_tokens")
 LIGER_CURVE = [
     *("kernel_name", "kernel_provider", "kernel_operation_mode", "x_name"),
     *("extra_benchmark_config_str", "gpu_name", "liger_version"),
@@ -41,25 +49,26 @@ LIGER_CURVE = [
 def drawn(table, labels, along, fewest_known):
     """Curves drawn at random. Each ends at a size in its upper half, and is known at up to 9 sizes far below that."""
     chance, curves = np.random.default_rng(0), []
-    groups = [rows for _, rows in table[table.time > 0].groupby(labels, dropna=False)]
-    for number in chance.permutation(len(groups)):
-        rows, levels = groups[number], np.unique(groups[number][along])
-        ends = [top for top in levels[len(levels) // 2 :] if (levels <= top / REACH).sum() >= fewest_known]
-        if ends and len(curves) < CURVES:
+    table = table[table.time > 0]
+    groups = table.groupby(labels, dropna=False).ngroup().to_numpy()
+    for number in chance.permutation(groups.max() + 1):
+        rows = table[groups == number]
+        levels = np.unique(rows[along])
+        if ends := [top for top in levels[len(levels) // 2 :] if (levels <= top / REACH).sum() >= fewest_known]:
             top = chance.choice(ends)
             known = levels[levels <= top / REACH][-int(chance.integers(5, 10)) :]
             rows = rows[rows[along].between(known[0], top)]
-            sizes = rows[along]
-            curves.append(
-                pd.DataFrame({"case": f"curve {number}", "n": sizes, "time": rows.time, "asked": sizes > known[-1]})
-            )
+            curve = {"case": f"curve {number}", "n": rows[along], "time": rows.time, "asked": rows[along] > known[-1]}
+            curves.append(pd.DataFrame(curve))
+        if len(curves) == CURVES:
+            break
     return pd.concat(curves)
 
 
 def kernel_curves(wheel, kernel, along):
     files = [name for name in sorted(wheel.namelist()) if name.endswith(f"/{kernel}_perf.parquet")]
     table = pd.concat(pd.read_parquet(wheel.open(name)).assign(file=name) for name in files)
-    labels = [name for name in table if name not in (along, "latency", "num_tokens", "power")]
+    labels = [name for name in table if name not in (along, *NO_LABELS)]
     return drawn(table.rename(columns={"latency": "time"}), labels, along, fewest_known=5)
 
 

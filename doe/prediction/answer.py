@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from doe.analysis.linear.arrays import Bools, Floats, Ints
-from doe.analysis.runs import Runs
 from doe.analysis.parts import parts_of
+from doe.analysis.runs import Runs
 from doe.errors import InputError
 from doe.measure import Measure
 from doe.prediction.forecast import UPPER_END, forecast, quantile

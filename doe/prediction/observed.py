@@ -15,9 +15,9 @@ from doe.prediction.result import QueryRoles
 from doe.prediction.settings import MeasuredSettings, combinations, numeric_columns
 from doe.prediction.timeouts import TimedOutSettings
 from doe.tables.format import RUN_PREFIX, STATUS, Status
+from doe.tables.meta import Meta
 from doe.tables.parse.columns import label, looks_numeric, parse_numbers
 from doe.tables.roles.measures import measured, scales_of
-from doe.tables.meta import Meta
 from doe.tables.roles.strata import statuses
 from doe.tables.table import RawTable, place
 

@@ -189,3 +189,10 @@ def test_a_question_about_size_zero_leaves_the_baseline_of_the_others_alone():
     runs = grid(n=[0, 100, 200, 400])
     found = forecast(runs, (runs.n**2).clip(1), grid(n=[0, 800]), ["n"])
     assert found.table.baseline[1] == pytest.approx(800**2)
+
+
+def test_a_cache_that_filled_at_the_last_size_is_not_taken_for_cubic_growth():
+    runs = grid(n=[1, 4, 16, 64, 256])
+    found = forecast(runs, runs.n * [1.01, 1, 1.02, 1.04, 1.5], grid(n=[4096]), ["n"]).table
+    assert found.low[0] < 1.5 * 4096
+    assert found.predicted[0] < 6 * 1.5 * 4096

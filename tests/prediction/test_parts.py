@@ -18,7 +18,8 @@ def test_a_small_part_that_grows_faster_is_named_and_raises_the_whole(folder):
     assert found.table.predicted[1] == pytest.approx(6400 + 40960, rel=0.05)
     assert found.parts.groupby("row").predicted.sum().tolist() == pytest.approx(found.table.predicted.tolist())
     text = str(prediction_summary(doe.read_prediction("out.csv")))
-    assert "the largest part, with 86%" in text
+    assert f"pairs_ms will be the largest part, with {found.parts.share[2]:.0%}" in text
+    assert found.parts.share[2] == pytest.approx(40960 / 47360, abs=0.01)
     assert "read_s is the largest" in text
     assert doe.write_report("out.csv").read_text().count("<img") == 3
 

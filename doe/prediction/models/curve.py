@@ -14,8 +14,9 @@ import numpy as np
 
 from doe.analysis.linear.arrays import Floats, Ints
 from doe.prediction.models.estimate import shares
-from doe.prediction.models.laws import GROWTH_CLASSES, Domain, crossovers, fitted_sums, power_law
+from doe.prediction.models.laws import GROWTH_CLASSES, crossovers, fitted_sums, power_law
 from doe.prediction.models.prior import ScalingPrior
+from doe.prediction.models.terms import Domain
 
 MISFIT_SCALES = np.array([0.002, 0.01, 0.03, 0.07, 0.15, 0.35, 0.8, 2.0])
 EXACT_SCALE = 0.01
@@ -81,15 +82,18 @@ class Curve:
         self.to_residuals = self.whiten - self.ones @ self.to_level
         squares = np.square(self.to_residuals @ self.misses.T).sum(axis=1)
         half_log_determinants = np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
-        misfit_costs = self.misfits.costs + half_log_determinants + np.log(self.information.ravel()) / 2
-        self.law_costs = np.concatenate([laws.costs for laws in self.laws])
-        self.growth = np.concatenate([laws.growth for laws in self.laws])
-        self.weights = shares(-squares / 2 - misfit_costs[:, None] - self.law_costs)  # M x L
+        log_likelihoods = -squares / 2 - (half_log_determinants + np.log(self.information.ravel()) / 2)[:, None]
+        law_costs = np.concatenate([laws.costs for laws in self.laws])
+        self.weights = shares(prior.learning_rate * log_likelihoods - self.misfits.costs[:, None] - law_costs)  # M x L
 
-    def support(self) -> Floats:
-        """For each class of growth, its posterior probability over its prior one."""
-        posterior = np.bincount(self.growth, self.weights.sum(axis=0), GROWTH_CLASSES)
-        return posterior / np.bincount(self.growth, shares(-self.law_costs), GROWTH_CLASSES)
+        self.growth = np.concatenate([laws.growth for laws in self.laws])
+        self.growth_prior = np.bincount(self.growth, shares(-law_costs), GROWTH_CLASSES)
+        self.growth_posterior = np.bincount(self.growth, self.weights.sum(axis=0), GROWTH_CLASSES)
+
+    def support(self, odds: Floats | float = 1.0) -> Floats:
+        """For each class of growth, its posterior probability under these odds, over its prior one."""
+        posterior = self.growth_posterior * odds
+        return np.asarray(posterior / posterior.sum() / self.growth_prior)
 
     def at(self, wanted: Floats, odds: Floats | None = None) -> Floats:
         """3 x Q: the median, and the standard deviations below and above it. `odds` favours classes of growth."""

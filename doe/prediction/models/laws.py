@@ -4,21 +4,19 @@ The sums are the performance model normal form of Calotoiu, Hoefler, Poke and Wo
 coefficients only, since costs add up.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations, product
-from typing import Self
+from itertools import combinations
 
 import numpy as np
 
-from doe.analysis.linear.arrays import Bools, Floats, Ints
+from doe.analysis.linear.arrays import Floats, Ints
 from doe.prediction.models.baseline import LARGEST_LOG
 from doe.prediction.models.prior import ScalingPrior
-from doe.prediction.settings import smallest_positive
+from doe.prediction.models.terms import Domain, LawTerm, factors_text, growth_of, plainest_terms, skips_a_degree
 
 MOST_TERMS = 3
-MOST_CANDIDATE_TERMS = 400
 BEAM = 16
 STEEPEST = 8
 """The largest exponent of a power law. Over a narrow range, noise alone can ask for any."""
@@ -28,63 +26,8 @@ KNEE = 3.0
 """The sharpness of a law whose terms overlap in time, so that the larger nearly hides the smaller."""
 CROSSOVERS = np.arange(-6, 4.1, 0.5)
 """Where one term may overtake another: in natural logarithms of size, from the largest that was measured."""
-LOGARITHM_EXPONENT = 0.3
-"""The power that a logarithm resembles over the usual range of sizes."""
-RARE_SHAPE_COST = 2.0
-"""Of a logarithm times a power other than 0 or 1."""
-PRODUCT_COST = 1.0
 GROWTH_CLASSES = 5
 """Laws that end up like the exponents -1, 0, 1, 2 and 3."""
-ZERO_SIZE = 1e-6
-"""A size of 0 is taken as this share of the smallest other one, at which all growing terms have vanished."""
-
-
-@dataclass(frozen=True)
-class LawTerm:
-    shapes: tuple[tuple[float, bool], ...]
-    """For each factor, its exponent and whether its logarithm multiplies it."""
-    cost: float
-
-
-@dataclass(frozen=True)
-class Domain:
-    """Where the terms are evaluated. Each is scaled to be 1 at the largest measured sizes."""
-
-    largest: Floats
-    smallest: Floats
-    """Of the positive sizes."""
-    has_zero: Bools
-
-    @classmethod
-    def of(cls, sizes: Floats) -> Self:
-        return cls(sizes.max(axis=0), smallest_positive(sizes), (sizes == 0).any(axis=0))
-
-    @cached_property
-    def origin(self) -> Floats:
-        """What each factor is multiplied by inside a logarithm, to keep that positive."""
-        return np.asarray(np.maximum(1, 2 / self.smallest))
-
-    def positive(self, sizes: Floats) -> Floats:
-        return np.where(sizes > 0, sizes, ZERO_SIZE * self.smallest)
-
-    def positions(self, sizes: Floats) -> Floats:
-        """Logarithms of sizes, in which a measured 0 lies a step or two below the next size."""
-        return np.asarray(np.log(self.positive(sizes) + np.where(self.has_zero, self.smallest / 4, 0)))
-
-    def term_logs(self, terms: Sequence[LawTerm], sizes: Floats) -> Floats:
-        """A row a term, and a column a row of `sizes`."""
-        return self.unscaled_logs(terms, sizes) - self.unscaled_logs(terms, self.largest[None])
-
-    def unscaled_logs(self, terms: Sequence[LawTerm], sizes: Floats) -> Floats:
-        shapes, sizes = np.array([term.shapes for term in terms]), self.positive(sizes)
-        # Below the measured sizes a logarithm would turn negative, so it bends to 0.
-        inside = sizes * self.origin
-        logarithms = np.where(inside < 2, inside / 2, np.log2(inside))
-        # What is shared out stays finite at a measured 0, as when 0 workers means that the program works alone.
-        divisors = np.where(self.has_zero, np.maximum(sizes, self.smallest), sizes)
-        exponents, is_logged = shapes[..., 0], shapes[..., 1]
-        powers = exponents.clip(min=0) @ np.log(sizes).T + exponents.clip(max=0) @ np.log(divisors).T
-        return np.asarray(powers + is_logged @ np.log(logarithms).T)
 
 
 @dataclass(frozen=True)
@@ -116,22 +59,9 @@ class Laws:
         """One plain sum as text, such as `40 + 0.5 * n^2`."""
         coefficients = self.coefficients[law] / np.exp(domain.unscaled_logs(self.terms, domain.largest[None])[:, 0])
         return " + ".join(
-            f"{coefficients[at]:.3g}{''.join(_factors(self.terms[at], names, domain))}"
+            f"{coefficients[at]:.3g}{''.join(factors_text(self.terms[at], names, domain))}"
             for at in np.flatnonzero(coefficients).tolist()
         )
-
-
-def _factors(term: LawTerm, names: Sequence[str], domain: Domain) -> Iterator[str]:
-    for at, (name, (exponent, logged)) in enumerate(zip(names, term.shapes, strict=True)):
-        scale = domain.origin[at]
-        power = "" if f"{abs(exponent):.3g}" == "1" else f"^{abs(exponent):.3g}"
-        if exponent > 0:
-            yield f" * {name}{power}"
-        elif exponent < 0:
-            divisor = f"max({name}, {domain.smallest[at]:g})" if domain.has_zero[at] else name
-            yield f" / {divisor}{power}"
-        if logged:
-            yield f" * log2({name})" if scale == 1 else f" * log2({scale:.3g} * {name})"
 
 
 def power_law(domain: Domain, sizes: Floats, logs: Floats, whiten: Floats, prior: ScalingPrior) -> Laws:
@@ -147,12 +77,12 @@ def power_law(domain: Domain, sizes: Floats, logs: Floats, whiten: Floats, prior
 
 def fitted_sums(domain: Domain, sizes: Floats, logs: Floats, whiten: Floats, prior: ScalingPrior) -> Laws:
     """The likeliest sums of each length, by a beam search on the relative error."""
-    terms = _plainest_terms(sizes.shape[1], prior)
+    terms = plainest_terms(sizes.shape[1], prior)
     basis = whiten @ np.exp(domain.term_logs(terms, sizes) - logs).T
     lengths = np.linalg.norm(basis, axis=0)
     basis, target = basis / lengths, whiten.sum(axis=1)
     gram, moments = basis.T @ basis, basis.T @ target
-    term_costs = np.array([term.cost for term in terms])
+    term_costs, growths = np.array([term.cost for term in terms]), np.array([growth_of(term) for term in terms])
     coefficient_cost = prior.fitted_term_cost if sizes.shape[1] == 1 else prior.fitted_product_cost
     chosen = np.empty((1, 0), dtype=np.intp)  # A row a law: the numbers of its terms.
     coefficients, costs = [], []
@@ -162,6 +92,8 @@ def fitted_sums(domain: Domain, sizes: Floats, logs: Floats, whiten: Floats, pri
         fits = np.linalg.solve(systems, moments[chosen][..., None])[..., 0]
         squares = np.maximum(target @ target - (fits * moments[chosen]).sum(axis=1), 0)
         cost = term_costs[chosen].sum(axis=1) + (length - 1) * coefficient_cost
+        if length > 1 and sizes.shape[1] == 1:
+            cost += prior.skipped_degree_cost * skips_a_degree(growths[chosen])
         evidence = -(len(logs) - 1) / 2 * np.log(squares / len(logs) + prior.least_doubt**2) - cost
         ranked = np.argsort(-evidence, kind="stable")
         best = ranked[(fits[ranked] > 1e-9).all(axis=1)][:BEAM]
@@ -182,13 +114,14 @@ def crossovers(prior: ScalingPrior) -> tuple[Laws, Laws]:
     They are not fitted, so they include what the measurements cannot show yet, such as the serial part of a program
     that has scaled perfectly so far.
     """
-    terms = sorted(_plainest_terms(1, prior), key=_growth)
+    terms = sorted(plainest_terms(1, prior), key=growth_of)
     whole = [term for term in terms if term.shapes[0][0].is_integer() and not term.shapes[0][1]]
-    constant = next(term for term in whole if not _growth(term))
-    whole_pairs = [pair for pair in combinations(whole, 2) if _growth(pair[0]) >= 0 or _growth(pair[1]) <= 1]
-    other_pairs = [(constant, term) for term in terms if term not in whole and 0 < _growth(term) < 2]
+    constant = next(term for term in whole if not growth_of(term))
+    whole_pairs = [pair for pair in combinations(whole, 2) if growth_of(pair[0]) >= 0 or growth_of(pair[1]) <= 1]
+    other_pairs = [(constant, term) for term in terms if term not in whole and 0 < growth_of(term) < 2]
     triples = [(low, middle, high) for low, middle, high in combinations(whole, 3) if low is constant]
-    triples.append((whole[0], whole[1], whole[2]))
+    inverse, _, linear, square, cube = whole
+    triples += [(inverse, constant, linear), (linear, square, cube)]
     sums = _on_grid(terms, [*whole_pairs, *other_pairs, *triples], prior)
     knees = _on_grid(terms, whole_pairs, prior)
     return sums, Laws(terms, knees.coefficients, knees.costs + prior.knee_cost, KNEE)
@@ -202,24 +135,20 @@ def _on_grid(terms: list[LawTerm], families: Sequence[Sequence[LawTerm]], prior:
         crossings = np.array(list(combinations(CROSSOVERS if is_pair else CROSSOVERS[::2], len(family) - 1)))
         if not is_pair:
             crossings = crossings[crossings[:, 0] <= 1]
-        gaps = np.diff([_growth(term) for term in family])
+        growths = np.array([growth_of(term) for term in family])
+        gaps = np.diff(growths)
         rows = np.zeros((len(crossings), len(terms)))
         rows[:, terms.index(family[0])] = 1
         rows[:, [terms.index(term) for term in family[1:]]] = np.exp(np.cumsum(-gaps * crossings, axis=1))
-        cost = sum(term.cost for term in family) + np.log(len(crossings))
+        cost = family[-1].cost + np.log(len(crossings))  # Slower terms come with the fastest, as in any nested loop.
+        cost += prior.skipped_degree_cost * skips_a_degree(growths)
         cost += prior.two_terms_cost if is_pair else prior.three_terms_cost
-        if all(map(_growth, family)):
+        if growths.all():
             cost += prior.no_constant_cost
         coefficients.append(rows)
-        unseen_cost = prior.unseen_steepening_cost if _growth(family[-2]) > 0 else prior.unseen_crossover_cost
+        unseen_cost = prior.unseen_steepening_cost if growths[-2] > 0 else prior.unseen_crossover_cost
         costs.append(cost + np.where(crossings[:, -1] > 0, unseen_cost, 0))
     return Laws(terms, np.vstack(coefficients), np.concatenate(costs))
-
-
-def _growth(term: LawTerm) -> float:
-    """The exponent that a term in one factor resembles."""
-    exponent, logged = term.shapes[0]
-    return exponent + LOGARITHM_EXPONENT if logged else exponent
 
 
 def _extended(chosen: Ints, count: int) -> Ints:
@@ -227,22 +156,3 @@ def _extended(chosen: Ints, count: int) -> Ints:
     grown = np.sort(np.column_stack([np.repeat(chosen, count, axis=0), np.tile(np.arange(count), len(chosen))]))
     first = np.unique(grown @ count ** np.arange(grown.shape[1]), return_index=True)[1]
     return grown[first][(np.diff(grown[first]) > 0).all(axis=1)]
-
-
-@cache
-def _plainest_terms(factors: int, prior: ScalingPrior) -> list[LawTerm]:
-    """The terms in so many factors that cost least, the constant first."""
-    exponents = {0.0: 0.0, 1.0: 0.0, -1.0: 0.0, 2.0: prior.square_cost, 3.0: prior.cube_cost}
-    exponents |= dict.fromkeys([0.5, -0.5, 1.5], prior.root_cost)
-    shapes = {(exponent, False): cost for exponent, cost in exponents.items()}
-    for exponent, cost in exponents.items():
-        shapes[exponent, True] = cost + prior.logarithm_cost + (0 if exponent in (0, 1) else RARE_SHAPE_COST)
-    terms = [LawTerm((), 0)]
-    for _ in range(factors):
-        grown = []
-        for term, (shape, cost) in product(terms, shapes.items()):
-            # Most terms of a law in several factors hold few of them.
-            is_product = shape != (0, False) and any(other != (0, False) for other in term.shapes)
-            grown.append(LawTerm((*term.shapes, shape), term.cost + cost + (PRODUCT_COST if is_product else 0)))
-        terms = sorted(grown, key=lambda term: term.cost)[:MOST_CANDIDATE_TERMS]
-    return terms

@@ -1,7 +1,7 @@
 """What is believed of a scaling curve before its measurements are seen.
 
-The values come from a coordinate search for the least error and interval score (Gneiting and Raftery, 2007) on the
-calibration tables of `benchmarks/prediction_tables.py`.
+The values come from a search for the least error and interval score (Gneiting and Raftery, 2007) on the tables of
+`benchmarks/prediction_tables.py`.
 
 A cost is a negative log probability; sizes and responses are in natural logarithms.
 """
@@ -27,11 +27,13 @@ class ScalingPrior:
     two_terms_cost: float = -1.5
     three_terms_cost: float = -1.5
     no_constant_cost: float = 1.5
+    skipped_degree_cost: float = 4.0
+    """Of a sum such as n + n^3. Programs seldom have it, but it mimics a cache that has just filled."""
     knee_cost: float = 0.5
     unseen_crossover_cost: float = -2.5
     unseen_steepening_cost: float = 0.0
     """Of a term that overtakes only past the measured sizes: a fixed or falling one, and one that grows itself."""
-    own_weight: float = 1.3
+    own_weight: float = 2.0
     """How many other curves of the table these beliefs are worth, as to how a curve grows in the end."""
 
     # The misfit.
@@ -55,6 +57,9 @@ class ScalingPrior:
     fading: float = 4.2
     """How fast a measurement's scatter is taken to grow with its distance from the edge that is extrapolated."""
 
+    learning_rate: float = 0.85
+    """The power of the likelihood. Below 1, a law that fits the few sizes very well by luck does not win outright."""
+
     # The interval.
     misfit_doubt: float = 1.1
     """The factor on what the misfit leaves unknown."""
@@ -66,7 +71,9 @@ class ScalingPrior:
 
 
 OF_TIMES = ScalingPrior()
-OF_AMOUNTS = ScalingPrior(exact_cost=-2.0, unseen_crossover_cost=0.0, own_weight=8.0, step_doubt=0.12)
+OF_AMOUNTS = ScalingPrior(
+    exact_cost=-2.0, unseen_crossover_cost=0.0, own_weight=8.0, learning_rate=1.0, step_doubt=0.12
+)
 """Memory and exact counts depend on no cache, and so keep to their law, which needs little help from other curves."""
 
 
@@ -76,4 +83,4 @@ def prior_for(measure: Measure, factors: int) -> ScalingPrior:
     if factors == 1:
         return prior
     # Laws in several factors are all fitted, so none stands for a change to come, and the misfit has to.
-    return replace(prior, free_exponent_cost=2.8, reach=1.3, fading=2.2, misfit_doubt=2.0)
+    return replace(prior, free_exponent_cost=2.8, reach=1.3, fading=2.2, learning_rate=1.0, misfit_doubt=2.0)

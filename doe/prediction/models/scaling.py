@@ -12,8 +12,9 @@ from doe.analysis.linear.arrays import Bools, Floats, Ints, mean_by
 from doe.measure import Kind, Measure
 from doe.prediction.models.curve import Curve, Points
 from doe.prediction.models.estimate import LogEstimate
-from doe.prediction.models.laws import Domain, fitted_sums, power_law
-from doe.prediction.models.prior import prior_for
+from doe.prediction.models.laws import GROWTH_CLASSES, fitted_sums, power_law
+from doe.prediction.models.prior import ScalingPrior, prior_for
+from doe.prediction.models.terms import Domain
 from doe.prediction.noise import run_variance
 from doe.prediction.settings import MeasuredSettings, combinations, matching_rows, rows_by_code
 
@@ -48,20 +49,19 @@ class ScalingCurves:
         points = partial(self._points, known, sizes)
 
         siblings = {code: Curve(points(measured[code]), ABOVE, prior) for code in _lenders(measured, sizes.shape[1])}
-        support = {code: curve.support() for code, curve in siblings.items()}
+        # A curve that alone says little, such as one still at its fixed cost, listens to the others before it lends.
+        alone = {code: curve.support() for code, curve in siblings.items()}
+        support = {code: curve.support(_odds(alone, code, prior)) for code, curve in siblings.items()}
 
         found = np.empty((3, len(query)))
         for code, rows in asked.items():
             own = points(measured[code])
             own_wanted = wanted[rows][:, np.ptp(sizes[measured[code]], axis=0) > 0]
             for side, alike in _by_side(own.sizes, own_wanted):
-                odds = None
                 if siblings and side[0] > 0:
-                    curve = siblings.get(code) or Curve(own, side, prior)
-                    if others := [value for other, value in support.items() if other != code]:
-                        odds = prior.own_weight + np.sum(others, axis=0)
+                    curve, odds = siblings.get(code) or Curve(own, side, prior), _odds(support, code, prior)
                 else:
-                    curve = Curve(own, side, prior)
+                    curve, odds = Curve(own, side, prior), None
                 found[:, rows[alike]] = _in_batches(curve, own_wanted[alike], odds)
         centre, below, above = found
         return LogEstimate(centre, below, above) if self._sign > 0 else LogEstimate(-centre, above, below)
@@ -123,6 +123,12 @@ def _lenders(curves: Mapping[int, Ints], factors: int) -> list[int]:
         return []
     codes = sorted(code for code, rows in curves.items() if len(rows) >= LEAST_ON_A_LINE)
     return codes[:: max(1, math.ceil(len(codes) / MOST_SIBLINGS))]
+
+
+def _odds(support: Mapping[int, Floats], code: int, prior: ScalingPrior) -> Floats:
+    """How much the other curves favour each class of growth for this one, as in a Dirichlet process."""
+    others = (values for other, values in support.items() if other != code)
+    return sum(others, np.full(GROWTH_CLASSES, prior.own_weight))
 
 
 def _by_side(measured: Floats, wanted: Floats) -> Iterator[tuple[Floats, Ints]]:
