@@ -9,12 +9,13 @@ from scipy.special import ndtr
 from doe.tune.censored import Imputation
 from doe.tune.domain import Point, Points, SearchDomain
 from doe.tune.encoding import Coordinates, Encoding, Floats
+from doe.tune.feasibility import Feasibility
+from doe.tune.front_gain import FrontGain
 from doe.tune.history import History
 from doe.tune.initial_design import initial_design
 from doe.tune.scores import scores_of, slack_of
 from doe.tune.spending import TimeModel
 from doe.tune.surrogate import Surrogate
-from doe.tune.tradeoffs import Feasibility, FrontGain
 
 # The figures in docs/methods/tuning.md were measured with these sizes: measure again after a change.
 INITIAL_RUNS = 8

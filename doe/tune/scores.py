@@ -28,6 +28,12 @@ def slack_of(scores: Floats) -> Floats:
     return np.asarray(SLACK * max(1 - len(scores) / SLACK_UNTIL, 0) * _percentiles(scores) ** 2)
 
 
+def failures_last(values: Floats) -> Floats:
+    """The values, with the worst one seen in the place of each failure."""
+    known = np.isfinite(values)
+    return np.where(known, values, values[known].max() if known.any() else 0)
+
+
 def _percentiles(values: Floats) -> Floats:
     """From 0 to 1, both left out. Equal values share one."""
     ordered = np.sort(values)

@@ -1,5 +1,6 @@
 """A Gaussian process over settings, cheap enough to fit again after every run."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,28 @@ from doe.tune.encoding import Coordinates, Encoding, Floats
 
 TOTAL_RELEVANCE = 1.5
 TOTAL_MAIN_EFFECTS = 2.0
-PRIOR_NOISE = 0.005
-PRIOR_SPREAD = 1.0
-"""The standard deviation of the prior on the logarithm of each weight."""
-FACTOR_SPREAD = 1.0
-"""The same for a part that all the weights of one factor share, so that an idle factor is dropped as a whole."""
 STEP = 0.15
 MEMORY = 0.9
 JITTER = 1e-6
-LEAST_SCALE = 1.0
 ROWS_IN_CACHE = 256
 
 AnyFloats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What the surrogate assumes of standardised targets before it sees any."""
+
+    noise: float = 0.005
+    spread: float = 1.0
+    """The standard deviation of the logarithm of each weight."""
+    factor_spread: float = 1.0
+    """The same for a part that all the weights of one factor share, so that an idle factor is dropped as a whole."""
+    least_scale: float = 1.0
+    """Runs that differ only in an idle factor would shrink the scale, until nothing new seemed worth a try."""
+
+
+USUAL_PRIOR = Prior()
 
 
 class Surrogate:
@@ -32,13 +43,14 @@ class Surrogate:
     each fit goes on from where the last one stopped.
     """
 
-    def __init__(self, encoding: Encoding) -> None:
+    def __init__(self, encoding: Encoding, prior: Prior = USUAL_PRIOR) -> None:
+        self._least_scale = prior.least_scale
         self._aspect, owners = encoding.aspect_of_column, encoding.factor_of_aspect
         share = np.full(len(owners), 1 / max(encoding.factors, 1))
-        self._prior = np.log([*share * TOTAL_RELEVANCE, *share * TOTAL_MAIN_EFFECTS, PRIOR_NOISE])
+        self._prior = np.log([*share * TOTAL_RELEVANCE, *share * TOTAL_MAIN_EFFECTS, prior.noise])
         owners = np.array([*owners, *owners, np.nan])
-        shared = FACTOR_SPREAD**2 * np.equal.outer(owners, owners)
-        self._prior_precision = np.linalg.inv(PRIOR_SPREAD**2 * np.eye(len(owners)) + shared)
+        shared = prior.factor_spread**2 * np.equal.outer(owners, owners)
+        self._prior_precision = np.linalg.inv(prior.spread**2 * np.eye(len(owners)) + shared)
         self._logs = self._prior.copy()
         self._mean_square = np.zeros_like(self._prior)
         self._steps = 0
@@ -90,8 +102,7 @@ class Surrogate:
         influence = self._precision.sum(axis=0)
         self._mean = influence @ targets / influence.sum()
         self._coefficients = self._precision @ (targets - self._mean)
-        # Runs that differ only in an idle factor would shrink the scale, until nothing new seemed worth a try.
-        self._scale = max((targets - self._mean) @ self._coefficients / len(targets), LEAST_SCALE)
+        self._scale = max((targets - self._mean) @ self._coefficients / len(targets), self._least_scale)
         return nearness
 
     def _gradient(self, nearness: AnyFloats) -> Floats:

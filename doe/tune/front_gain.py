@@ -1,0 +1,87 @@
+"""What a setting is expected to add to the front of several responses."""
+
+import numpy as np
+
+from doe.tune.domain import Points
+from doe.tune.encoding import Coordinates, Encoding, Floats
+from doe.tune.history import History
+from doe.tune.response_model import ResponseModel
+from doe.tune.scores import failures_last
+
+# These bound the time that a choice takes.
+SHORTLIST = 200
+DRAWS = 64
+
+HOPE = 2.0
+"""The standard deviations by which a candidate is taken to beat its mean, to make the shortlist."""
+FREEDOM = 3
+"""Of the Student's t that outcomes are drawn from. Programs surprise a model far more often than a normal law says."""
+
+
+class FrontGain:
+    """Expected maximin improvement (Svenson and Santner, 2016): by how much a run would beat the front so far.
+
+    Costs are logarithms, so the gain is a ratio, as in the epsilon indicator (Zitzler et al., 2003).
+    """
+
+    def __init__(self, encoding: Encoding, history: History, random: np.random.Generator) -> None:
+        self._history, self._random = history, random
+        self._models = [ResponseModel(encoding) for _ in range(1 + len(history.others))]
+
+    def fit(self, coordinates: Coordinates, chosen: Points, steps: int) -> None:
+        history = self._history
+        costs = np.column_stack([_comparable_costs(each) for each in (history, *history.others.values())])
+        self._front = self._measured_front = costs[history.on_front()]
+        costs = costs[chosen]
+        behind = (-gains(self._front, costs)).clip(min=0) if len(self._front) else np.zeros(len(costs))
+        for model, column in zip(self._models, costs.T, strict=True):
+            model.fit(coordinates, column, behind, 2 * steps)
+        # A run that is slower than expected often has a longer latency too, and so is no new trade-off.
+        surprises = np.column_stack([model.surprises() for model in self._models])
+        moments = surprises.T @ surprises + np.eye(len(self._models))
+        self._mixing = np.linalg.cholesky(moments) / np.sqrt(np.diag(moments))[:, None]
+
+    def expect(self, pending: Coordinates) -> None:
+        """Takes the models' means for the results of all the runs under way (Ginsbourger et al., 2010)."""
+        believed = np.column_stack([model.believe(pending) for model in self._models])
+        if not self._history.excesses:  # Or they may break a requirement, and leave their part of the front open.
+            self._front = np.vstack([self._measured_front, believed])
+
+    def expected(self, coordinates: Coordinates, chance: Floats) -> Floats:
+        """Each candidate's promise. `chance` is its chance to meet the requirements."""
+        if not len(self._front):
+            return chance
+        mean, deviation = np.stack([model.predict(coordinates) for model in self._models], axis=-1)
+        hoped = gains(self._front, self._costs(mean - HOPE * deviation))
+        hoped = np.where(hoped > 0, hoped * chance, hoped + chance - 1)
+        short = np.argsort(-hoped)[: 3 * SHORTLIST]
+        short = short[np.argsort(np.arange(len(short)) * self._random.random(len(short)) ** 2)[:SHORTLIST]]
+        outcomes = mean[short] + self._luck()[:, None] * deviation[short]
+        drawn = gains(self._front, self._costs(outcomes.reshape(-1, len(self._models))))
+        expected = np.zeros(len(hoped))
+        expected[short] = drawn.clip(min=0).reshape(DRAWS, -1).mean(axis=0) * chance[short]
+        # The rest follow in the order of their hopes.
+        return np.where(expected > 0, expected, hoped - hoped.max())
+
+    def _luck(self) -> Floats:
+        """A row a draw and a column a response, in standard deviations."""
+        normal = self._random.standard_normal((DRAWS, len(self._models))) @ self._mixing.T
+        return np.asarray(normal / np.sqrt(self._random.chisquare(FREEDOM, (DRAWS, 1)) / FREEDOM))
+
+    def _costs(self, targets: Floats) -> Floats:
+        return np.column_stack([model.costs(column) for model, column in zip(self._models, targets.T, strict=True)])
+
+
+def gains(front: Floats, costs: Floats) -> Floats:
+    """By how much all of a row's costs could rise before a point of the front beat it. Below 0 where one does."""
+    columns = np.ascontiguousarray(costs.T)
+    least = np.full(len(costs), np.inf)
+    for point in front:
+        np.minimum(least, (point[:, None] - columns).max(axis=0), out=least)
+    return least
+
+
+def _comparable_costs(history: History) -> Floats:
+    """A response that reaches 0 has no ratios, so its range sets its scale."""
+    costs = failures_last(history.costs())
+    return costs if history.in_logs else costs / (np.ptp(costs) or 1)

@@ -1,0 +1,63 @@
+"""A model of one of several responses, on the scale where its runs are best explained."""
+
+import numpy as np
+
+from doe.tune.encoding import Coordinates, Encoding, Floats
+from doe.tune.surrogate import Prior, Surrogate
+
+POWERS = np.array([0.01, 0.15, 0.3, 0.5, 0.75, 1, 1.5, 2])
+"""From nearly the logarithm of a time, through its rate, to the rate's square. Each compresses poor values more."""
+WIDE_PRIOR = Prior(noise=0.001, spread=1.5, factor_spread=2.0, least_scale=0.01)
+"""A front spans orders of magnitude by one factor, and is won by some percent in the others: weights differ widely."""
+SLACK = 0.3
+"""The variance by which the model may miss a run, for each square of its distance behind the front."""
+TINY = 1e-9
+
+
+class ResponseModel:
+    """A Gaussian process of a power of the response (Box and Cox, 1964), chosen by its likelihood at each fit.
+
+    Ranks would also tame the cliffs, but they lose the gaps between the parts of a front, and all beyond its ends.
+    """
+
+    def __init__(self, encoding: Encoding) -> None:
+        self._surrogate = Surrogate(encoding, WIDE_PRIOR)
+        self._power = POWERS[0]
+
+    def fit(self, coordinates: Coordinates, costs: Floats, behind: Floats, steps: int) -> None:
+        """`behind` is each run's distance behind the front. An exact fit would blame a cliff on all of its levels."""
+        self._seen, self._best = coordinates, costs.min()
+        self._slack = SLACK * (behind / (costs.std() or 1)) ** 2
+        excess = costs - self._best
+        warped = -np.expm1(-POWERS[:, None] * excess) / POWERS[:, None]
+        if np.ptp(costs):
+            self._surrogate.fit(coordinates, warped[0] / warped[0].std(), 0, self._slack)
+            misfit = ((warped @ self._surrogate.residual_precision()) * warped).sum(axis=1)
+            # The second term is the Jacobian, without which the strongest compression would always win.
+            likeliest = np.argmin(np.log(misfit.clip(min=TINY**2)) / 2 + POWERS * excess.mean())
+        else:
+            likeliest = np.intp(0)
+        self._power, self._spread = POWERS[likeliest], warped[likeliest].std() or TINY
+        self._targets = warped[likeliest] / self._spread
+        self._surrogate.fit(coordinates, self._targets, steps, self._slack)
+
+    def believe(self, pending: Coordinates) -> Floats:
+        """The costs expected of runs under way, which the model then takes as seen. A later call replaces them."""
+        self._surrogate.fit(self._seen, self._targets, 0, self._slack)
+        means = self._surrogate.predict(pending)[0]
+        slack = np.append(self._slack, np.zeros(len(pending)))
+        self._surrogate.fit(np.vstack([self._seen, pending]), np.append(self._targets, means), 0, slack)
+        return self.costs(means)
+
+    def predict(self, coordinates: Coordinates) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of what a run would measure, on the model's own scale."""
+        mean, deviation = self._surrogate.predict(coordinates)
+        return mean, np.sqrt(deviation**2 + self._surrogate.noise_variance)
+
+    def costs(self, targets: Floats) -> Floats:
+        """From the model's own scale."""
+        return np.asarray(self._best - np.log((1 - self._power * self._spread * targets).clip(min=TINY)) / self._power)
+
+    def surprises(self) -> Floats:
+        """How far each run is from what the others predict for it, in standard deviations."""
+        return self._surrogate.held_out_errors() / self._surrogate.held_out_deviations()
