@@ -1,11 +1,15 @@
 """Every command and its Python function, on a usual input and on one about ten times as large.
 
-python benchmarks/commands.py
+    python benchmarks/commands.py [--cpu] [WORD...]
+
+Words choose the rows that hold them. `--cpu` gives CPU time with that of child processes, for a machine that is busy.
 """
 
+import argparse
 import itertools
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -30,6 +34,12 @@ def table(levels, replicates=3, metrics=10):
     return ["analyze", "t.csv"], lambda: doe.analyze("t.csv")
 
 
+def unbalanced(levels):
+    words, call = table([levels, 2], metrics=5)
+    pd.read_csv("t.csv").sample(frac=0.9, random_state=1).to_csv("t.csv", index=False)
+    return words, call
+
+
 def report(levels, metrics):
     table(levels, metrics=metrics)
     return ["report", "t.csv", "-o", "r.html"], lambda: doe.write_report("t.csv", "r.html")
@@ -39,6 +49,24 @@ def plan(factors, levels, design):
     keys = {"command": "echo", "factors": {f"f{index}": list(range(levels)) for index in range(factors)}}
     Path("plan.yaml").write_text(json.dumps(keys | {"design": design}))
     return ["plan", "plan.yaml"], lambda: doe.plan_runs("plan.yaml")
+
+
+def run(runs):
+    Path("plan.yaml").write_text(json.dumps({"command": "true", "factors": {"a": [1, 2]}, "replicates": runs // 2}))
+    return ["run", "plan.yaml", "-o", "a.csv"], lambda: doe.run_plan("plan.yaml", "b.csv")
+
+
+def compare(replicates):
+    words = ["compare", "true a", "true b", "--replicates", str(replicates)]
+    return words, lambda: doe.compare("true a", "true b", replicates=replicates)
+
+
+def init():
+    return ["init"], lambda: doe.init(folder="second")
+
+
+def doctor():
+    return ["doctor"], doe.doctor
 
 
 def hyperfine(commands):
@@ -75,10 +103,16 @@ def efficiency(processors):
 
 
 CASES = {
+    "`init`": [(init,)],
+    "`doctor`": [(doctor,)],
+    "`run`: 100 runs of `true`; 1,000": [(run, 100), (run, 1000)],
+    "`compare`: 10 runs each of two `true`; 100": [(compare, 10), (compare, 100)],
     "`analyze`: 30 metrics; 300": [(table, [3, 3, 4], 3, 30), (table, [3, 3, 4], 3, 300)],
     "`analyze`: a factor of 20 levels; 200": [(table, [20, 2, 3]), (table, [200, 2, 3])],
+    "`analyze`: 100 levels by 2, a tenth of the runs lost; 1,000": [(unbalanced, 100), (unbalanced, 1000)],
     "`analyze`: 5 factors and 32 settings; 9 and 512": [(table, [2] * 5), (table, [2] * 9)],
     "`report`: 108 runs of 10 metrics; 1,080 of 100": [(report, [3, 3, 4], 10), (report, [3, 3, 4, 10], 100)],
+    "`report`: 108 runs of 200 metrics; of 2,000": [(report, [3, 3, 4], 200), (report, [3, 3, 4], 2000)],
     "`plan`: 8 factors in 32 runs; 24 in 256": [
         (plan, k, 2, {"type": "fractional", "runs": n}) for k, n in ((8, 32), (24, 256))
     ],
@@ -90,25 +124,33 @@ CASES = {
 }
 
 
-def seconds(action):
-    start = time.perf_counter()
+def cpu_time():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def seconds(clock, action):
+    start = clock()
     action()
-    return f"{time.perf_counter() - start:.2f}"
+    return f"{clock() - start:.2f}"
 
 
-def measure(make, *arguments):
+def measure(clock, make, *arguments):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         words, call = make(*arguments)
-        command = seconds(
-            lambda: subprocess.run([sys.executable, "-m", "doe", *words], check=True, capture_output=True)
-        )
-        return command, seconds(call)
+        command = [sys.executable, "-m", "doe", *words]
+        return seconds(clock, lambda: subprocess.run(command, check=True, capture_output=True)), seconds(clock, call)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--cpu", dest="clock", action="store_const", const=cpu_time, default=time.perf_counter)
+    parser.add_argument("words", nargs="*", default=[""])
+    arguments = parser.parse_args()
     print("| Input | Command | Function |\n|---|---|---|")
     for name, sizes in CASES.items():
-        measure(*sizes[0])  # The function's imports.
-        commands, functions = zip(*(measure(*size) for size in sizes), strict=True)
-        print(f"| {name} | {'; '.join(commands)} | {'; '.join(functions)} |", flush=True)
+        if any(word in name for word in arguments.words):
+            measure(arguments.clock, *sizes[0])  # The function's imports.
+            commands, functions = zip(*(measure(arguments.clock, *size) for size in sizes), strict=True)
+            print(f"| {name} | {'; '.join(commands)} | {'; '.join(functions)} |", flush=True)
