@@ -75,7 +75,7 @@ def _print_with_findings(result: "RunResult", asked: dict[str, Any], *, as_json:
     from doe.api.analyze import analyze
     from doe.report.findings_json import findings_json
     from doe.report.page import Page
-    from doe.report.pages.overview import summary
+    from doe.report.pages.overview import one_screen
     from doe.report.run import outcome_page
     from doe.report.strict_json import plain, to_json
     from doe.report.terminal import print_page
@@ -86,5 +86,5 @@ def _print_with_findings(result: "RunResult", asked: dict[str, Any], *, as_json:
     else:
         # The outcome names the counters that are lacking, once for a table, and the warnings had the rest.
         told = replace(findings, meta=findings.meta and replace(findings.meta, uncounted={}, contradictions={}))
-        print_page(Page([*outcome_page(result, findings_follow=True), *summary(told)]))
+        print_page(Page([*outcome_page(result, findings_follow=True), *one_screen(told)]))
     return findings.gate.outcome.exit_status if findings.gate else 0

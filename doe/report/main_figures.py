@@ -18,8 +18,9 @@ LEAD_ROWS = 8
 INTERVALS = "The dot is what was measured, and the line through it shows how far off that may be (a 95% interval)."
 CAPTIONS: dict[Callable[..., Shown], str] = {
     plot.effects: f"Each factor's worst level against its best. {INTERVALS}",
-    plot.groups: f"Each factor's worst level against its best, in each group. {INTERVALS}",
+    plot.groups: f"The largest effects in each group. {INTERVALS}",
     plot.baseline: f"{INTERVALS} A line that crosses the black mark could be no difference at all.",
+    plot.ranking: f"The best comes first. {INTERVALS}",
     plot.scaling: "Both axes are logarithmic, so equal steps are equal ratios.",
     plot.front: "Each dot is a setting. No other setting clearly beats a blue one on every response.",
 }
@@ -31,13 +32,15 @@ def cell_for(findings: Findings, function: Callable[..., Shown], response: str) 
 
 
 def lead_figure(findings: Findings) -> Cell | None:
-    """The front, a scaling curve, or else the first response's comparisons."""
+    """The front, a scaling curve, a ranking of the levels, or else the first response's comparisons."""
     if has_tradeoff(findings) and not findings.baseline:
         return Cell(plot.front)
     for response in findings.structure.responses[:MOST_RESPONSES]:
         draw, pairs = _comparisons(findings, response)
         if draw is plot.effects and pairs and _is_about_scaling(findings.anova[response]):
             return cell_for(findings, plot.scaling, response)
+        if draw is plot.effects and pairs and _is_one_choice(findings.anova[response]):
+            return cell_for(findings, plot.ranking, response)
         if pairs:
             return Cell(draw, response, LEAD_ROWS) if len(pairs) > LEAD_ROWS else cell_for(findings, draw, response)
     return None
@@ -62,6 +65,15 @@ def _comparisons(findings: Findings, response: str) -> tuple[Callable[..., Shown
         return plot.baseline, [pair for anova in anovas for pair in baseline_pairs(anova)]
     pairs = [pair for anova in anovas for effect in anova.effects for pair in drawn_pairs(effect)]
     return plot.groups if findings.groups else plot.effects, pairs
+
+
+def _is_one_choice(anova: Anova) -> bool:
+    """One factor of several levels, of which its effect would show only two."""
+    return (
+        len(anova.effects) == 1
+        and not anova.effects[0].by_host
+        and len(anova.levels.get(anova.effects[0].factor, ())) > 2
+    )
 
 
 def _is_about_scaling(anova: Anova) -> bool:

@@ -7,7 +7,7 @@ from doe.report.figures.effects import baseline, effects, groups
 from doe.report.figures.hotspots import flame, functions, parts
 from doe.report.figures.interactions import contours, interactions
 from doe.report.figures.maps import correlations, factor_map
-from doe.report.figures.means import means, regions
+from doe.report.figures.means import means, ranking, regions
 from doe.report.figures.scaling import scaling
 from doe.report.figures.screening import half_normal
 from doe.report.figures.tradeoffs import front
@@ -33,6 +33,7 @@ __all__ = [
     "part_shares",
     "parts",
     "predicted_rows",
+    "ranking",
     "regions",
     "residuals",
     "scaling",

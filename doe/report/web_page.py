@@ -88,5 +88,6 @@ def _shown(cell: Cell, result: Shown, caption: str = "") -> str:
     description = escape((inspect.getdoc(cell.function) or "").partition("\n")[0])
     kind = "wide" if result.get_figwidth() > NARROW_INCHES else "narrow"
     source = f"data:image/png;base64,{b64encode(as_png(result)).decode()}"
-    image = f'<img class="{kind}" alt="{description}" width="{shown_width(result)}" src="{source}">'
-    return f"<figure>{image}{f'<figcaption>{escape(caption)}</figcaption>' if caption else ''}</figure>"
+    image = f'<img alt="{description}" width="{shown_width(result)}" src="{source}">'
+    beneath = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+    return f'<figure class="{kind}">{image}{beneath}</figure>'

@@ -99,3 +99,10 @@ def test_contours_mark_the_planted_optimum():
 def test_a_figure_that_the_data_have_nothing_for_says_so(planted, name):
     with pytest.raises(doe.InputError, match=r"have no|no analysis|need at least"):
         getattr(plot, name)(doe.analyze(planted(lambda a: len(a), a=["x", "yy"])))
+
+
+def test_a_ranking_of_many_levels_has_the_best_and_the_worst(planted):
+    figure = plot.ranking(doe.analyze(planted(lambda a: 30 - int(a[1:]), 2, 0.002, a=[f"k{n}" for n in range(30)])))
+    marks = [line.get_xdata()[0] for line in figure.axes[0].lines if line.get_marker() == "o"]
+    assert marks == pytest.approx([1, 2, 3, 4, 5, 6, 7, 30], rel=0.02)
+    assert {"k29", "k0"} <= set(texts(figure))

@@ -34,7 +34,8 @@ def test_the_figure_suits_the_question(planted):
         return lead_figure(doe.analyze(table, **options)).function
 
     plain = planted(lambda algo: len(algo), algo=["x", "yy", "zzz"])
-    assert figure(plain) is plot.effects
+    assert figure(plain) is plot.ranking
+    assert figure(plain, where="algo=x,yy") is plot.effects
     assert figure(plain, baseline="algo=x") is plot.baseline
     assert figure(plain.assign(error=1 / plain["algo"].str.len()), response="wall_s,error") is plot.front
     assert figure(planted(lambda threads: 1 / threads, threads=[1, 2, 4])) is plot.scaling
@@ -89,8 +90,8 @@ def test_of_many_groups_the_one_with_an_effect_comes_first(planted):
 def test_responses_that_favour_different_levels_get_no_single_advice(planted):
     table = planted(lambda batch: {"small": 2, "large": 1}[batch], batch=["small", "large"])
     answer = words(show.answer(doe.analyze(table.assign(p99_ms=1 / table["wall_s"]), response="wall_s,p99_ms")))
-    assert "For the lowest wall_s, use batch = large." in answer
-    assert "For the lowest p99_ms, use batch = small." in answer
+    assert "For low wall_s, use batch = large." in answer
+    assert "For low p99_ms, use batch = small." in answer
 
 
 def test_every_count_of_metrics_is_given_against_the_same_total(planted):
@@ -131,3 +132,14 @@ def test_an_interval_too_wide_to_tell_anything_is_called_so(planted):
     assert "times slower (very uncertain)" in words(findings)
     assert re.search(r"z 3\.67 s very uncertain", words(show.means(findings)))
     assert plot.means(findings).axes[0].get_xlim()[1] < 10
+
+
+def test_an_effect_that_reverses_between_hosts_is_named(planted):
+    table = planted(lambda opt: 1, 12, opt=["O2", "O3"])
+    table["run_host"] = [f"n{int(block) % 3}" for block in table["run_block"]]
+    table["wall_s"] *= np.where(table["opt"] == "O3", table["run_host"].map({"n0": 2, "n1": 0.5, "n2": 1}), 1)
+    findings = doe.analyze(table)
+    for said in (words(findings), words(show.answer(findings)), words(doe.analyze(table, baseline="opt=O2"))):
+        assert "Which opt is faster depends on the host:" in said
+        assert re.search(r"For host = n0, O3 is (2|1\.9)[.\d]* times slower than O2", said)
+        assert re.search(r"For host = n1, O2 is (2|1\.9)[.\d]* times slower than O3", said)

@@ -62,16 +62,9 @@ def effects(findings: Findings, response: str | None = None, rows: int = MOST_RO
 def baseline(findings: Findings, response: str | None = None, rows: int = MOST_ROWS) -> Figure:
     """Each level against the baseline, with its 95% interval."""
     anova = anova_of(findings, response)
-    has_parts = bool(anova.simple_comparisons)
-    claims = [
-        Claim(
-            pair.factor,
-            pair,
-            colour=ORANGE if pair.verdict is Verdict.WORSE else BLUE,
-            is_average=has_parts and not pair.where,
-        )
-        for pair in baseline_pairs(anova)
-    ]
+    claims = [_against_baseline(pair.factor, pair) for pair in baseline_pairs(anova)]
+    if anova.simple_comparisons:
+        claims = [claim._replace(is_average=not claim.pair.where) for claim in claims]
     return _forest(findings, anova.column, claims, rows, f"{anova.column} against the baseline")
 
 
@@ -80,9 +73,10 @@ def groups(findings: Findings, response: str | None = None, rows: int = MOST_ROW
     """After `by`: the largest effects within each group, side by side."""
     column = response or findings.structure.responses[0]
     anovas = {name: group.anova[column] for name, group in groups_by_effect(findings, column).items()}
-    claims = [
-        claim for name, anova in anovas.items() for claim in _claims(name, anova.effects[: rows // len(anovas) or 1])
-    ]
+    claims: list[Claim] = []
+    for name, anova in anovas.items():
+        own = [_against_baseline(name, pair) for pair in anova.comparisons if pair.is_measured]
+        claims += own or _claims(name, anova.effects[: rows // len(anovas) or 1])
     return _forest(findings, column, claims, rows, f"What moves {column}")
 
 
@@ -96,6 +90,10 @@ def baseline_pairs(anova: Anova) -> list[Comparison]:
     """The averages, then the settings that differ most."""
     local = sorted(anova.simple_comparisons, key=lambda pair: (not pair.differs, -abs(pair.size)))
     return [pair for pair in (*anova.comparisons, *local) if pair.is_measured]
+
+
+def _against_baseline(owner: str, pair: Comparison) -> Claim:
+    return Claim(owner, pair, colour=ORANGE if pair.verdict is Verdict.WORSE else BLUE)
 
 
 def _claims(owner: str, effects: Sequence[Effect]) -> list[Claim]:

@@ -22,8 +22,8 @@ def forest_height(rows: Sequence[NamedRow]) -> float:
     return FRAME_INCHES + sum(_inches(row) for _, row in rows)
 
 
-def draw_forest(axes: Axes, rows: Sequence[NamedRow], *, origin: float) -> None:
-    """`origin` is the value that means no difference. The vertical axis is in inches, downwards."""
+def draw_forest(axes: Axes, rows: Sequence[NamedRow], *, origin: float | None) -> None:
+    """`origin` is the value that means no difference, if one does. The vertical axis is in inches, downwards."""
     across, top = axes.get_yaxis_transform(), 0.0
     for owner, row in rows:
         baseline, bottom = top + GAP_INCHES + 0.7 * TEXT_INCHES, top + _inches(row)
@@ -36,8 +36,10 @@ def draw_forest(axes: Axes, rows: Sequence[NamedRow], *, origin: float) -> None:
         axes.text(1, baseline, row.remark, transform=across, ha="right", color=row.colour, in_layout=False)
         middle = bottom - TRACK_INCHES / 2
         axes.axhspan(bottom - TRACK_INCHES, bottom, color="#EFF2F5", linewidth=0, zorder=0)
-        axes.fill_between([origin, row.value], bottom - TRACK_INCHES, bottom, color=row.colour, alpha=0.25, linewidth=0)
-        axes.vlines(origin, bottom - TRACK_INCHES, bottom, color="black", linewidth=1)
+        if origin is not None:
+            track = (bottom - TRACK_INCHES, bottom)
+            axes.fill_between([origin, row.value], *track, color=row.colour, alpha=0.25, linewidth=0)
+            axes.vlines(origin, *track, color="black", linewidth=1)
         draw_estimate(axes, middle, row)
         top = bottom
     axes.set_ylim(top + GAP_INCHES / 2, GAP_INCHES / 2)

@@ -81,20 +81,20 @@ def _draw_speedups(axes: Axes, effect: Effect) -> None:
 
 
 def _draw_growth(axes: Axes, anova: Anova, effect: Effect) -> None:
-    """A mean that a timeout bounds is an arrowhead, and one that lacks settings is left out."""
+    """A mean that a timeout bounds, or that lacks settings, is not of the same work, so it stands off the line."""
     values: list[float] = []
     for nth, (name, line) in enumerate(list(_lines(anova, effect).items())[:MOST_LINES]):
-        means = sorted((mean for mean in line if known(mean.mean) and not mean.partial), key=lambda m: float(m.level))
-        sizes, heights = np.array([float(mean.level) for mean in means]), np.array([mean.mean for mean in means])
-        bound = np.array([mean.bound for mean in means], dtype=bool)
-        axes.plot(sizes[~bound], heights[~bound], marker=MARKERS[nth], label=label(name, 36, 1), color=COLOURS[nth])
-        axes.scatter(sizes[bound], heights[bound], marker="^", facecolor="white", edgecolor=COLOURS[nth])
-        for size, mean in zip(sizes, means, strict=True):
-            if mean.bound:
-                axes.annotate("at least", (size, mean.mean), (-7, 0), textcoords="offset points", ha="right")
+        means = {float(mean.level): mean for mean in line if known(mean.mean)}
+        whole = sorted((size, mean.mean) for size, mean in means.items() if not (mean.bound or mean.partial))
+        axes.plot(*np.reshape(whole, (-1, 2)).T, color=COLOURS[nth], marker=MARKERS[nth], label=label(name, 36, 1))
+        for size, mean in means.items():
+            if mean.bound or mean.partial:
+                axes.plot(size, mean.mean, color=COLOURS[nth], marker=MARKERS[nth], fillstyle="none", markeredgewidth=1)
+                remark = "at least" if mean.bound else "fewer settings"
+                axes.annotate(remark, (size, mean.mean), (-7, 0), textcoords="offset points", ha="right", va="center")
             elif is_telling(mean.low, mean.high):
                 axes.vlines(size, mean.low, mean.high, linewidth=1, color=COLOURS[nth])
-        values += heights.tolist()
+        values += [mean.mean for mean in means.values()]
     measure_axis(axes, "y", anova.column, anova.measure, values, log=True)
 
 

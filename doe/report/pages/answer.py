@@ -14,7 +14,7 @@ from doe.report.page import Block, Note, Page, Point, Title, headed
 from doe.report.pages.design import runs_made
 from doe.report.pages.tradeoffs import contested_fronts, has_tradeoff, lone_choices
 from doe.report.sentences.baseline import baseline_points, gate_point
-from doe.report.sentences.cautions import table_cautions, unmended_cautions
+from doe.report.sentences.cautions import grave_cautions, table_cautions
 from doe.report.sentences.choices import aim_points, use_points
 from doe.report.sentences.dependence import host_reversal
 from doe.report.sentences.effects import NO_REPEATS, effect_points
@@ -68,9 +68,19 @@ def _question(findings: Findings) -> str:
 def answer(findings: Analysis) -> Page:
     """The answer in a few lines, what limits it, and what to do."""
     cautions = [*plan_cautions(findings), *table_cautions(findings)]
-    cautions += [point for anova in findings.responses for point in unmended_cautions(anova)]
-    blocks = [*_answer_points(findings), *cautions, *map(Note, assumed_directions(findings))]
+    cautions += [point for anova in findings.responses for point in grave_cautions(anova)]
+    blocks = [*_answer_points(findings), *cautions, Note(" ".join(_reservations(findings)))]
     return Page([*headed("The answer", blocks), *headed("What to do", _actions(findings))])
+
+
+def _reservations(findings: Analysis) -> Iterator[str]:
+    """Why a reader who looks at the table may find other numbers."""
+    effects = [(anova, effect) for anova in findings.responses for effect in stated_effects(anova)[:MOST_LINES]]
+    if not findings.baseline and any(effect.varies and not has_curve(anova, effect) for anova, effect in effects):
+        yield "Effects are averages over the other factors; how they vary is below."
+    if strays := {position for anova in findings.responses for position in anova.outliers}:
+        yield f"{count(len(strays), 'stray run')} lay far from the rest; see below."
+    yield from assumed_directions(findings)
 
 
 def _answer_points(findings: Findings) -> Iterator[Block]:
@@ -105,7 +115,7 @@ def _headline(findings: Findings, anova: Anova) -> Point:
     if findings.baseline:
         return next((Point(point.text) for point in baseline_points(findings, anova)), Point(""))
     if stated := stated_effects(anova):
-        return short_point(findings, anova, stated[0])
+        return short_point(findings, anova, stated[0], alone=False)
     return next((Point(point.text, _first(point.lines)) for point in effect_points(findings, anova)), Point(""))
 
 
@@ -120,20 +130,28 @@ def _group_points(findings: Findings) -> Iterator[Point]:
     found = {
         name: group
         for name, group in groups_by_effect(findings, findings.structure.responses[0]).items()
-        if group.responses and stated_effects(group.responses[0])
+        if _shows_an_effect(group.responses[0])
     }
     for name, group in islice(found.items(), MOST_LINES):
         yield _led(name, _headline(group, group.responses[0]))
     if len(found) > MOST_LINES:
         yield Point(f"Below: {count(len(found) - MOST_LINES, 'more group')} with an effect.")
     if rest := len(findings.groups) - len(found):
-        yield Point(f"No effect was shown in {rest:,} of the {count(len(findings.groups), 'group')}.")
+        yield Point(
+            f"No effect was shown in {f'{rest:,}' if found else 'any'} of the {count(len(findings.groups), 'group')}."
+        )
+
+
+def _shows_an_effect(anova: Anova) -> bool:
+    return any(pair.differs for pair in anova.comparisons) if anova.comparisons else bool(stated_effects(anova))
 
 
 def _baseline_answer(findings: Findings, anova: Anova) -> Iterator[Point]:
-    """The levels that differ come first. The other factors are only circumstances."""
+    """The levels that differ most come first. The other factors are only circumstances."""
     points = list(baseline_points(findings, anova))
-    levels = sorted(zip(anova.comparisons, points, strict=False), key=lambda entry: not entry[0].differs)
+    levels = sorted(
+        zip(anova.comparisons, points, strict=False), key=lambda entry: (not entry[0].differs, -abs(entry[0].size))
+    )
     for pair, point in levels[:MOST_LINES]:
         local = [other for other in anova.simple_comparisons if other.level == pair.level and other.differs]
         unlike = [other for other in local if other.verdict is not pair.verdict and not findings.gate]
@@ -152,11 +170,9 @@ def _effects_answer(findings: Findings, anova: Anova) -> Iterator[Block]:
         return
     for effect in stated:
         point = short_point(findings, anova, effect)
-        is_alone = len(stated) == 1 and effect.standing is Standing.DIFFERS and not point.details
+        is_alone = len(stated) == 1 and effect.standing is Standing.DIFFERS
         yield replace(point, reasons=reasons_for(findings, anova, effect.headline[0])) if is_alone else point
     yield Point(" ".join(other_factors(anova, [effect for effect in anova.effects if effect not in stated])))
-    if any(effect.varies and not has_curve(anova, effect) for effect in stated):
-        yield Note("These are averages over the other factors. How they vary is below.")
 
 
 def _actions(findings: Findings) -> Iterator[Point]:
@@ -172,7 +188,7 @@ def _actions(findings: Findings) -> Iterator[Point]:
     else:
         for anova in findings.responses[:1]:
             yield from use_points(anova)
-            yield from _worker_limits(anova)
+            yield from _limits_to_advice(anova)
     steps = dict.fromkeys(goal for part in findings.groups.values() or [findings] for goal in goals(part))
     if steps:
         yield Point(f"To know more, {', and '.join(islice(steps, MOST_GOALS))}.")
@@ -199,9 +215,11 @@ def _advice_differs(findings: Findings) -> bool:
     )
 
 
-def _worker_limits(anova: Anova) -> Iterator[Point]:
-    """Where more workers stop paying, if that is the same in all circumstances."""
+def _limits_to_advice(anova: Anova) -> Iterator[Point]:
+    """Where no level suits every host, and where more workers stop paying in all circumstances."""
     for effect in anova.effects:
+        if effect.by_host:
+            yield Point(f"Choose {effect.factor} for each host: no level is best on all.")
         limits = {growth.stops_paying for growth in effect.growth}
         if len(limits) == 1 and (limit := limits.pop()):
             yield Point(f"Going beyond {setting({effect.factor: limit})} does not pay.")

@@ -25,7 +25,7 @@ TERMINAL_LEVELS = 8
 TERMINAL_RESPONSES = 4
 SCREEN_LINES = 40
 MOST_WITH_REASONS = 3
-SHORTENED = "Effects are averages over the other factors. For how they vary, all reasons and the tables, add --full."
+SHORTENED = "Effects are averages over the other factors. For the rest, and the tables: doe analyze --full"
 
 
 def summary(findings: Analysis) -> Page:

@@ -72,7 +72,7 @@ def _failing(level: FailingLevel) -> str:
 
 def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
     """What disturbed one response: the machine, the clock and stray runs."""
-    yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities)
+    yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities if found.kind == "block")
     if anova.drift and anova.drift.removed:
         yield Point(_drift(anova.drift, anova), warning=True)
     if anova.queueing and not anova.queueing.hindrance:
@@ -85,11 +85,12 @@ def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
     if anova.strays:
         text = f"{count(len(anova.strays), 'stray run')} lay far from the setting's other runs: pulled in, not dropped."
         yield Point(text, [Point(_whose(anova.strays, anova), minor=True)], warning=True)
-    yield from unmended_cautions(anova)
+    yield from grave_cautions(anova)
 
 
-def unmended_cautions(anova: Anova) -> Iterator[Point]:
+def grave_cautions(anova: Anova) -> Iterator[Point]:
     """What could change a decision, and so belongs on a first page."""
+    yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities if found.kind != "block")
     for found in anova.erratic:
         level = setting({found.factor: found.level})
         own, others = percent(math.expm1(found.spread)), percent(math.expm1(found.others))

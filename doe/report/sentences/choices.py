@@ -42,7 +42,7 @@ def use_points(anova: Anova) -> Iterator[Point]:
 
 def aim_points(anova: Anova) -> Iterator[Point]:
     """One response's best, where several pull different ways."""
-    aim = f"For the {_direction(anova)} {anova.column}"
+    aim = f"For {'high' if anova.measure.higher_is_better else 'low'} {anova.column}"
     match anova.advice:
         case [advice] if not advice.where:
             yield Point(f"{aim}, use {setting(advice.setting)}.")

@@ -35,9 +35,7 @@ def curve_point(effect: Effect, anova: Anova) -> Point | None:
     ]
     if len(sentences) == 1:
         return Point(sentences[0])
-    return Point(
-        f"How {anova.column} scales with {effect.factor} depends on {listing(effect.growth[0].where)}:", sentences
-    )
+    return Point(f"How {anova.column} scales with {effect.factor}, by {listing(effect.growth[0].where)}:", sentences)
 
 
 def _placed(growth: Growth, clause: str) -> str:

@@ -32,12 +32,12 @@ def groups_by_effect(findings: Findings, response: str) -> dict[str, Findings]:
     return {name: findings.groups[name] for name in sorted(names, key=largest, reverse=True)}
 
 
-def short_point(findings: Findings, anova: Anova, effect: Effect) -> Point:
-    """The statement, and only those details without which it would mislead."""
+def short_point(findings: Findings, anova: Anova, effect: Effect, *, alone: bool = True) -> Point:
+    """The statement, and the details without which it would mislead. A response that is `alone` has more room."""
     doubts = [point.text for point in qualifications(anova, effect, dependence_stated=False)]
     if effect.by_host and effect.standing is not Standing.BY_HOST:
         doubts.append(host_reversal(effect, anova, findings.margin))
-    if has_curve(anova, effect) and (curve := curve_point(effect, anova)):
+    if alone and has_curve(anova, effect) and (curve := curve_point(effect, anova)):
         return Point(curve.text, [*curve.details, *doubts])
     whole = stated_point(findings, anova, effect)
     if effect.standing is Standing.DEPENDS:
@@ -46,6 +46,8 @@ def short_point(findings: Findings, anova: Anova, effect: Effect) -> Point:
         return whole
     if effect.reverses:
         doubts.insert(0, f"The order of its levels changes with {listing(effect.partners)}.")
+    if len(anova.effects) == 1 and alone:  # The other levels are then the rest of the answer.
+        return Point(whole.text, list(dict.fromkeys([*(detail.text for detail in whole.subpoints), *doubts])))
     return Point(whole.text, doubts)
 
 

@@ -50,6 +50,8 @@ def of_the_metrics(findings: Findings, how_many: int) -> str:
 
 def _spread(findings: Findings, pca: Pca) -> str:
     ways = f"vary in about {pca.dimension} independent ways" if pca.dimension > 1 else "share one main trend"
+    if pca.eigenvalues[0] <= pca.chance_eigenvalues[0]:
+        ways = "show no common trend beyond chance"
     studied = of_the_metrics(findings, len(pca.metrics))
     if len(pca.metrics) == len(findings.structure.metrics):
         return f"The {studied} {ways}."
