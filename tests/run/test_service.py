@@ -149,7 +149,7 @@ def test_the_profile_and_the_reasons_are_the_servers(plan, served):
     doe.run_plan(plan(**served | {"command": ["{python}", "-c", client, "{a}"]}, replicates=4))
     findings = doe.analyze("results.csv")
     [where] = findings.hotspots
-    assert "in the service's " in " ".join(str(findings).split())
+    assert " the service" in " ".join(str(findings).split()).partition("Where:")[2]
     assert where.functions[0].function == "work"
     named = [change.metric for one in findings.explanations for change in (*one.suspects, *one.moved)]
     assert all(name.startswith("service.") for name in named)
