@@ -1,11 +1,13 @@
 """What a user may choose about an analysis."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from .errors import AnalysisError
 from .looks import Looks, Stop, look_level
-from .tradeoffs.condition import Condition
+
+if TYPE_CHECKING:  # A plain `doe run` checks its options, and must not wait for NumPy.
+    from .tradeoffs.condition import Condition
 
 ALPHA = 0.05
 MARGIN = 0.02
@@ -26,7 +28,7 @@ class Options:
     fail_if_worse: float | None = None
     keep: int | None = None
     resample: bool = False
-    require: tuple[Condition, ...] = ()
+    require: tuple["Condition", ...] = ()
     alpha: float = ALPHA
     """The chance of a false verdict, and of an interval that misses."""
     families: int = 1

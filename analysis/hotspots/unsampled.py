@@ -50,7 +50,10 @@ class UnsampledTime:
 
     def waiting_seconds(self) -> float:
         """The extra time spent waiting, but not for a CPU that other programs hold: 0 unless it clearly rose."""
-        if self._is_served:  # While the server is idle, its client may be working.
+        if self._is_served:
+            if without_queueing(self.model.sample, self.response, self.model.options)[1]:
+                return 0.0  # The machine was busy, and the server's own wait for a CPU is not measured.
+            # While the server is idle, its client may be working.
             used = self._busy + sum(map(self._of_client, (Kind.USER_TIME, Kind.SYSTEM_TIME, Kind.QUEUED)))
             return self._clear_rise(np.maximum(self._of_client(Kind.ELAPSED) - used, 0))
         elapsed, busy = self._seconds(self.response), self._busy

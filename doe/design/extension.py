@@ -41,7 +41,7 @@ class Extension:
     @property
     def last(self) -> ScheduledRun:
         """How far the runs, blocks and plots are numbered."""
-        columns = zip(*(run[:-1] for run in self.runs), strict=True)
+        columns = zip(*(run.numbers for run in self.runs), strict=True)
         order, block, plot, subplot = (max(number or 0 for number in column) for column in columns)
         return ScheduledRun(order, max(block, self.last_old_block), plot, subplot, {})
 
@@ -50,7 +50,7 @@ class Extension:
         return Replicate(self.settings)
 
     def stored(self, factors: Sequence[str]) -> dict[str, Any]:
-        runs = [[*run[:-1], *(run.setting[name] for name in factors)] for run in self.runs]
+        runs = [[*run.numbers, *(run.setting[name] for name in factors)] for run in self.runs]
         return vars(self) | {"factors": list(factors), "runs": runs}
 
     @classmethod

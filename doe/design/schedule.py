@@ -28,6 +28,10 @@ class ScheduledRun(NamedTuple):
     """Of a tuning: the time after which it can no longer be the best, and is stopped."""
 
     @property
+    def numbers(self) -> tuple[int, int, int | None, int | None]:
+        return self.order, self.block, self.plot, self.subplot
+
+    @property
     def place(self) -> dict[str, str]:
         """Its numbers, as cells of a table."""
         numbers = {ORDER: self.order, BLOCK: self.block, PLOT: self.plot, SUBPLOT: self.subplot}

@@ -23,7 +23,7 @@ PLACES = (ORDER, BLOCK, PLOT, SUBPLOT)
 
 def sheet_of(schedule: Schedule) -> pd.DataFrame:
     """Places are whole numbers, and levels are text."""
-    places = zip(*((run.order, run.block, run.plot, run.subplot) for run in schedule.runs), strict=True)
+    places = zip(*(run.numbers for run in schedule.runs), strict=True)
     settings = [run.setting for run in schedule.runs]
     columns = {name: cells for name, cells in zip(PLACES, places, strict=True) if cells[0] is not None}
     levels = {name: [setting[name] for setting in settings] for name in settings[0]}
