@@ -18,6 +18,8 @@ from doe.tune.search import STOPPING_STRATEGIES, Budget, Search
 from doe.tune.stopping import time_limit
 
 MOST_FAILED_WINNERS = 3
+NODES_MAY_DIFFER = 2
+"""A cluster's trials get this many times as long: a node whose runs were all stopped would never be found slow."""
 REVIEW_GROWTH = 1.1
 """All rows are read anew whenever they have grown by this factor, so that the cost of that stays linear."""
 
@@ -112,7 +114,7 @@ class TuningScheduler:
         if not (may_stop and aims.seeks_least_time and not aims.other_responses):
             return None
         delay = 1 / (1 - ledger.queueing.share) if ledger.queueing and ledger.queueing.taken_out else 1
-        return time_limit(ledger.history, point, delay)
+        return time_limit(ledger.history, point, delay * (NODES_MAY_DIFFER if options.jobs else 1))
 
     def _confirm(self, ledger: Ledger) -> Iterator[RunBatch]:
         """A winner that fails is ruled out, and the next starts with no runs to its credit."""

@@ -19,7 +19,7 @@ CLEARLY_SLOWER = 1.2
 def time_limit(history: History, point: Point, delay: float) -> float | None:
     """For the setting's next run, on any of the hosts seen. None if it has finished one, or no setting may win yet.
 
-    `delay` is how many times longer than its value a run lasts, where the time that it queued is taken out.
+    `delay` is how many times longer than its value a run may last, for waiting or for an unknown node.
     """
     has_finished = point in history and point not in history.stopped
     if has_finished or not history.in_logs or (best := _best_cost(history)) == math.inf:
