@@ -24,9 +24,8 @@ STEPS = 3
 MOST_MODELLED = 300
 LEAST_GAIN = 0.25
 """In scores. Without it, the search would repeat its best setting at every level of a factor that does nothing."""
-THRIFT = 0.75
-"""The power of a trial's time by which its promise is divided."""
 
+# The candidates in a space that is too large to list.
 POOL = 200
 POOL_RENEWED = 3
 PARENTS = 5
@@ -64,6 +63,7 @@ class Acquisition:
         self._front_gain = FrontGain(self._encoding, history, random) if history.others else None
         self._imputation = Imputation(self._encoding)
         self._time_model = TimeModel(domain, self._encoding, history.spending)
+        self._weighs_time = False
         self._steps = FIRST_STEPS
         self._fitted_at: int | None = None
         """The number of runs at the last fit."""
@@ -110,6 +110,7 @@ class Acquisition:
                 self._leaders = tried[on_front]
         else:
             self._surrogate.fit(self._seen, self._scores, self._steps, slack_of(self._scores))
+        # A front has its slow end too, so only the search for one best is thrifty.
         self._weighs_time = not self._front_gain and self._time_model.fit(tried[chosen], self._seen, self._steps)
         self._steps, self._fitted_at = STEPS, history.runs
         return True
@@ -117,6 +118,7 @@ class Acquisition:
     def _believe(self, pending: Coordinates) -> None:
         """Takes the model's own means for the results of a batch's runs so far (Ginsbourger et al., 2010)."""
         if self._front_gain:
+            self._front_gain.expect(pending)
             return
         believed = self._surrogate.predict(pending)[0]
         slack = np.append(slack_of(self._scores), np.zeros(len(pending)))
@@ -139,7 +141,7 @@ class Acquisition:
         coordinates = self._encoding.coordinates(candidates) if coordinates is None else coordinates
         promise = self._promise(coordinates)
         if self._weighs_time:
-            promise = promise / self._time_model.seconds(candidates, coordinates, self._history.pending) ** THRIFT
+            promise = self._time_model.weighed(promise, candidates, coordinates, self._history.pending)
         return filter(self._history.is_new, (tuple(candidates[index].tolist()) for index in np.argsort(-promise)))
 
     def _nearby(self) -> list[Point]:

@@ -12,13 +12,15 @@ from doe.tune.domain import Point, SearchDomain
 from doe.tune.history import History
 
 KEPT = 2
+"""The settings from which `individual` changes the next factor."""
 POPULATION = 10
 CROSSOVER = 0.5
 DIFFERENCE_WEIGHT = 0.5
+"""CR and F, in the notation of differential evolution."""
 
 
 def exhaustive(domain: SearchDomain, history: History, random: np.random.Generator) -> Iterator[Point]:
-    """In random order, so that a machine that drifts favours no level."""
+    """Every setting. In random order where they can be listed, so that a drifting machine favours no level."""
     return domain.points() if domain.listed is None else domain.shuffled(random)
 
 
@@ -63,7 +65,7 @@ def gde3(domain: SearchDomain, history: History, random: np.random.Generator) ->
 
 
 def _child(population: list[Point], parent: int, domain: SearchDomain, random: np.random.Generator) -> Point:
-    """DE/rand/1/bin."""
+    """The parent, crossed with one member plus the weighted difference of two others: DE/rand/1/bin."""
     base, first, second = random.permutation(np.delete(population, parent, axis=0))[:3]
     # Half a step is rounded either way by chance, so that two-level factors move too.
     mutant = np.floor(base + DIFFERENCE_WEIGHT * (first - second) + random.random(len(base))).astype(int)

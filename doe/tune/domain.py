@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from doe.plan.space import Space
 
 MOST_LISTED = 20_000
+"""The model weighs this many in about 15 ms."""
 MOST_REPEATED_DRAWS = 1000
+"""After so many draws in a row that were made before, the few settings left are found by walking the space."""
 
 Point = tuple[int, ...]
 """An inactive factor has the position after its last level."""

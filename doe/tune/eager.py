@@ -18,6 +18,7 @@ from doe.tune.result import EagerAdvice
 SMALL_BYTES = 64 * 1024
 LEAST_SMALL_SHARE = 0.3
 MOST_MESSAGES = 0.8
+"""The limit is tuned if small messages carry the first share of the bytes, over sizes that hold the second of them."""
 ALWAYS_EAGER_BYTES = 128
 """No library's limit goes below the size of its own headers."""
 

@@ -14,6 +14,7 @@ from doe.tune.surrogate import Surrogate
 FEWEST_SETTINGS = 4
 FIT_STEPS = 30
 CHANGES = 600
+"""The settings, among those tried, at which each factor is changed."""
 LEAST_EVIDENCE = 6.0
 """The log likelihood by which the model must beat a constant, on settings held out. Noise seldom does."""
 

@@ -13,6 +13,8 @@ from doe.tune.run import Phase, Run
 
 
 class Ledger:
+    """Sorts runs into the search's histories and the confirming pairs, and holds each against the requirements."""
+
     def __init__(self, domain: SearchDomain, aims: Aims, queueing: TrialQueueing | None = None) -> None:
         self.domain, self.aims, self.queueing = domain, aims, queueing
         self.others = {name: History(maximize=each.higher_is_better) for name, each in aims.measures.items()}

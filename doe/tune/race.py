@@ -9,6 +9,7 @@ from doe.tune.history import History
 
 CONTENDERS = 5
 MOST_RUNS_EACH = 5
+"""A full race then takes 20 second runs: the last fifth of the default budget."""
 CONFIDENCE = 0.95
 FEWEST_REPEATS = 3
 """To put a size on the noise. With fewer, t is so large that settings which plainly differ would count as alike."""
@@ -36,11 +37,8 @@ def next_heat(history: History) -> list[Point]:
     leader, *rivals = contenders
     if history.pooled_spread()[1]:
         margin = margin_of_noise(history)
-        rivals = [
-            point
-            for point in rivals
-            if history.cost(point) - history.cost(leader) < margin * math.sqrt(1 / runs[point] + 1 / runs[leader])
-        ]
+        errors = {point: math.sqrt(1 / runs[point] + 1 / runs[leader]) for point in rivals}
+        rivals = [point for point in rivals if history.cost(point) - history.cost(leader) < margin * errors[point]]
     is_open = runs[leader] == 1 or (rivals and min(runs[point] for point in (leader, *rivals)) < MOST_RUNS_EACH)
     return [leader, *rivals] if is_open else []
 

@@ -76,6 +76,8 @@ def search(
 
 
 class Search:
+    """Gives a batch of up to `jobs` jobs at a time. `noisy` says that a second run may differ from the first."""
+
     def __init__(
         self,
         domain: SearchDomain,

@@ -10,6 +10,11 @@ from doe.tune.domain import Point, Points, SearchDomain
 from doe.tune.encoding import Coordinates, Encoding, Floats
 from doe.tune.surrogate import Surrogate
 
+THRIFT = 0.75
+"""The power of a trial's time by which its promise is divided. In benchmarks/tuning_time.py, 1 saves more builds, and
+finds less where the best setting is the slowest."""
+MOST_TIMED = 1000
+"""Of the candidates. The rest count as typical, which bounds the time that a choice takes."""
 LEAST_S = 0.1
 """No trial counts as shorter, so that the clock's jitter does not steer the search of a quick program."""
 LEAST_RATIO = 2.0
@@ -56,10 +61,14 @@ class TimeModel:
             self._build_s = 0
         return bool(self._spread or self._build_s)
 
-    def seconds(self, points: Points, coordinates: Coordinates, pending: list[Point]) -> Floats:
-        scores = self._surrogate.predict(coordinates)[0] if self._spread else np.zeros(len(points))
-        running_s = np.maximum(np.exp(self._centre + self._spread * scores), LEAST_S)
-        return np.asarray(running_s + self._build_s * self._needs_build(points, pending))
+    def weighed(self, promise: Floats, points: Points, coordinates: Coordinates, pending: list[Point]) -> Floats:
+        """Each candidate's promise for the time that it would take (Snoek, Larochelle and Adams, 2012)."""
+        building_s = self._build_s * self._needs_build(points, pending)
+        running_s = np.full(len(points), math.exp(self._centre))
+        if self._spread:
+            likeliest = np.argsort(-promise / (running_s + building_s) ** THRIFT)[:MOST_TIMED]
+            running_s[likeliest] *= np.exp(self._spread * self._surrogate.predict(coordinates[likeliest])[0])
+        return np.asarray(promise / (np.maximum(running_s, LEAST_S) + building_s) ** THRIFT)
 
     def _needs_build(self, points: Points, pending: list[Point]) -> Floats:
         factors, spending = list(self._domain.build_factors), self._spending

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import doe
@@ -58,6 +59,14 @@ def test_nodes_that_differ_hide_neither_the_best_setting_nor_its_gain(seed):
     assert found.best == {"a": "5", "b": "2", "c": "1"}
     assert found.hosts["node1"] / found.hosts["node0"] == pytest.approx(1.6, rel=0.03)
     assert found.speedup.estimate == pytest.approx(4, rel=0.02)
+
+
+def test_a_front_is_mapped_in_batches_too():
+    table = pd.DataFrame(DOMAIN.listed + 1, columns=list("abc"))
+    waste = 1 + (table.b - 4).abs() / 4 + (table.c - 2).abs() / 3
+    table = table.assign(time=waste * 100 / table.a, size=waste * table.a)
+    found = doe.tune_replay(table, factors=list("abc"), response=["time", "size"], budget=40, seed=0, jobs=4)
+    assert sum((each.setting["b"], each.setting["c"]) == ("4", "2") for each in found.front) >= 7
 
 
 def test_nodes_that_are_alike_are_not_said_to_differ():

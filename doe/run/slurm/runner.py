@@ -66,7 +66,9 @@ class SlurmRunner:
             for block, part in missing.items():
                 if block in ready or block not in left_at_start:
                     left_at_start[block] = len(part.runs)
-            self._watch(self._progress(total, len(ready)))
+            progress = self._progress(total, len(ready))
+            # Later batches wait in the queue anew, for a time that nobody knows.
+            self._watch(replace(progress, seconds_left=None) if batch.runs_after else progress)
             if time.monotonic() >= self._deadline:
                 return Ending.QUEUED
             self._jobs = self._wait_and_collect(began)
