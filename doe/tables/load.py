@@ -10,14 +10,14 @@ import pandas as pd
 from doe.analysis.hotspots.profile import Profile
 from doe.analysis.structure import INACTIVE, Structure
 from doe.errors import InputError
-from doe.measure import UNKNOWN, Measure
-from doe.profile.file import PROFILE_SUFFIX
+from doe.measure import TIMES, UNKNOWN, Kind, Measure
 from doe.profile.read import StoredProfiles
-from doe.tables.format import HOST, ORDER, STARTED, STATUS, SURFACES, TUNING, beside
+from doe.tables.format import HOST, ORDER, STARTED, STATUS, SURFACES, TUNING
 from doe.tables.join import listed, names_of
 from doe.tables.meta import IN_HOOKS, Meta
 from doe.tables.options import TableOptions
 from doe.tables.parse.columns import labels, parse_numbers
+from doe.tables.profiles import profile_of, profiles_beside
 from doe.tables.read import Source
 from doe.tables.roles.assign import Roles, assign_roles
 from doe.tables.roles.levels import (
@@ -29,8 +29,10 @@ from doe.tables.roles.levels import (
     refuse_slip,
     respelled,
 )
-from doe.tables.roles.measures import measured, scales_of
+from doe.tables.roles.measures import measured
 from doe.tables.roles.outcomes import with_failures
+from doe.tables.roles.relations import sample_of, with_relations
+from doe.tables.roles.scaling import amounts_of, scales_of
 from doe.tables.roles.strata import statuses, with_strata
 from doe.tables.shape import shaped
 from doe.tables.spelling import as_number
@@ -61,10 +63,7 @@ class Dataset:
     @cached_property
     def profile(self) -> Profile | None:
         """The samples of the frame's rows, if any has some. They are read on first use."""
-        if ORDER not in self.run_keys or STARTED not in self.run_keys:
-            return None
-        orders = pd.to_numeric(self.run_keys[ORDER], errors="coerce")
-        return self.stored_profiles.of_rows(list(zip(orders, self.run_keys[STARTED], strict=True)))
+        return profile_of(self.run_keys, self.stored_profiles)
 
 
 def load_table(tables: Source | Sequence[Source], options: TableOptions = NO_OPTIONS) -> Dataset:
@@ -81,8 +80,7 @@ def load_groups(tables: Source | Sequence[Source], options: TableOptions) -> dic
         rows_read += len(summarised[0]) - len(frame)
         frame, roles = summarised
         measures = {name: measures[name] for name in (*roles.response, *roles.metrics)}
-    files = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
-    profiles = StoredProfiles([beside(file, PROFILE_SUFFIX) for file in files if file.is_file()])
+    profiles = profiles_beside(sources)
     groups = {}
     for name, rows in _grouped(frame, roles.by).items():
         own_roles, own_notes = _without_constants(rows, roles)
@@ -91,6 +89,9 @@ def load_groups(tables: Source | Sequence[Source], options: TableOptions) -> dic
         run_keys = rows.filter([ORDER, STARTED])
         rows, own_roles = with_strata(rows, own_roles, table.origin)
         structure = _structure(rows, own_roles, measures, table.meta or Meta(), table.origin)
+        if not _is_planned(roles, table.meta) and not options.minimize:
+            structure, related = with_relations(structure, rows, Path(names_of(sources)[0]).stem)
+            own_notes += related
         groups[name] = Dataset(
             frame=rows.reset_index(drop=True),
             structure=replace(structure, summarised=summarised is not None),
@@ -190,12 +191,14 @@ def _structure(
         for name in set(levels) - set(continuous):
             refuse_identifier(name, frame[name], designed=True)
     nested = [name for name in levels if INACTIVE in frame[name].unique()]
+    time = next((name for name in (*roles.response, *roles.metrics) if _may_be_time(name, roles, measures)), None)
     return Structure(
         levels=levels,
         responses=tuple(roles.response),
         metrics=tuple(roles.metrics),
         measures=measures,
-        scales=scales_of(levels, meta),
+        scales=scales_of(levels, meta, None if _is_planned(roles, meta) else sample_of(frame), time),
+        amounts=amounts_of(levels),
         continuous=frozenset(continuous),
         groups={name: group for name, group in meta.groups.items() if name in levels},
         parents={name: tuple(parents_of(name, frame, roles.factors, meta.parents)) for name in nested},
@@ -208,3 +211,12 @@ def _structure(
         origin=origin,
         design=roles.design,
     )
+
+
+def _is_planned(roles: Roles, meta: Meta | None) -> bool:
+    return roles.design is not None or bool(meta and meta.plan)
+
+
+def _may_be_time(name: str, roles: Roles, measures: dict[str, Measure]) -> bool:
+    measure = measures[name]
+    return measure.kind in TIMES or (name in roles.response and measure.kind is Kind.UNKNOWN)

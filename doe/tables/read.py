@@ -1,5 +1,6 @@
 """The one reader: any file, folder or DataFrame to a table."""
 
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,13 +9,15 @@ import pandas as pd
 
 from doe.errors import InputError, as_input_error
 from doe.tables import format as results
-from doe.tables.importers.detect import FORMATS, import_folder, import_text
+from doe.tables.importers.detect import FORMATS, import_folder, import_text, without_colours
 from doe.tables.meta import Meta, read_meta
-from doe.tables.parse.delimited import is_ragged, read_delimited, without_borders
+from doe.tables.parse.columns import looks_numeric
+from doe.tables.parse.delimited import is_delimited, is_ragged, is_regular, read_delimited, without_borders
 from doe.tables.parse.grid import tidy
 from doe.tables.parse.header import NoHeadingsError, refuse_repeats
 from doe.tables.parse.text import read_text
 from doe.tables.table import RawTable, check_size, located
+from doe.tables.text.output import MOST_LINES, Output
 
 MAX_FILE_BYTES = 2 << 30
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -62,13 +65,30 @@ def _of_path(path: Path) -> RawTable:
         text = read_text(path)
     if imported := import_text(text, path):
         return imported
-    text = without_borders(text)
-    if is_ragged(text):
-        raise InputError(f"{path} is no table: its lines do not fall into columns. {FORMATS}.")
-    try:
-        return _of_text(text, path)
-    except NoHeadingsError as error:
-        raise InputError(f"{error} {FORMATS}.") from error
+    return _of_own_text(text, path)
+
+
+def _of_own_text(text: str, path: Path) -> RawTable:
+    """One table, whose faults are refused; else whatever results stand among the lines."""
+    bare = without_borders(text)
+    is_table = not is_ragged(bare)
+    if is_table and (is_regular(text) or text.count("\n") > MOST_LINES or read_meta(path)):
+        with suppress(NoHeadingsError):
+            return _of_text(bare, path)
+    if text.count("\n") > MOST_LINES:
+        raise InputError(f"{path} is no table with headings, and a log may have {MOST_LINES:,} lines. {FORMATS}.")
+    output = Output(without_colours(text), path)
+    if is_table and output.is_one_table and is_delimited(text):
+        with suppress(NoHeadingsError):
+            return _of_text(bare, path)
+    if table := output.table():
+        return table
+    if is_table:
+        with suppress(NoHeadingsError):
+            table = _of_text(bare, path)
+            if table.frame.empty or any(looks_numeric(table.frame, name) for name in table.frame.columns):
+                return table
+    raise InputError(f"{path} is no table, nor a log with two timings or more to compare. {FORMATS}.")
 
 
 def _of_text(text: str, path: Path) -> RawTable:

@@ -10,9 +10,16 @@ from doe.tables.filters import filtered
 from doe.tables.format import DESIGN, WALL_TIME
 from doe.tables.join import names_of, read_all
 from doe.tables.options import TableOptions
+from doe.tables.parse.columns import match_name
 from doe.tables.parse.pivot import pivoted
 from doe.tables.parse.unit_columns import with_units_in_cells
 from doe.tables.read import Source
+from doe.tables.roles.layouts import (
+    with_metrics_as_columns,
+    with_serial_as_one_worker,
+    without_amounts_in_names,
+    without_summary_rows,
+)
 from doe.tables.roles.outcomes import with_status_column
 from doe.tables.roles.reshape import long_columns, with_variants_as_levels
 from doe.tables.roles.weak_scaling import with_weak_scaling_as_cases
@@ -44,7 +51,9 @@ def _pivoted(table: RawTable, pivot: Sequence[str]) -> RawTable:
 def _of_own_layout(table: RawTable, options: TableOptions) -> RawTable:
     """A table that nothing describes. No column that an option names is reshaped away."""
     named = _named_columns(options)
-    table = with_status_column(table, named)
+    upright = without_summary_rows(with_status_column(table, named))
+    table = with_metrics_as_columns(upright, named)
+    is_turned = table is not upright
     long = long_columns(table.frame)
     if long and not {name.casefold() for name in long} & {name.casefold() for name in named}:
         with suppress(InputError):  # Rows that do not pair up into runs are read as they stand.
@@ -52,9 +61,11 @@ def _of_own_layout(table: RawTable, options: TableOptions) -> RawTable:
             note = f"Each {long[0]} was made a column, as with --pivot {','.join(long)}."
             return replace(wide, notes=(*wide.notes, note))
     table = with_units_in_cells(table)
-    if WALL_TIME not in table.frame and not table.unit_columns:
+    table = without_amounts_in_names(table, named)
+    has_response = any(match_name(name, table.frame.columns) for name in options.response or ())
+    if not (WALL_TIME in table.frame or table.unit_columns or is_turned or has_response):
         table = with_variants_as_levels(table, named)
-    return with_weak_scaling_as_cases(table, named, options.response or ())
+    return with_weak_scaling_as_cases(with_serial_as_one_worker(table), named, options.response or ())
 
 
 def _named_columns(options: TableOptions) -> list[str]:

@@ -22,8 +22,8 @@ PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 TIME_SPELLINGS = {
     "ns": "ns nsec nsecs nanos nanosec nanosecond nanoseconds",
     "µs": "µs μs us usec usecs µsec μsec micros microsec microsecs microsecond microseconds",
-    "ms": "ms msec msecs millis millisec millisecs millisecond milliseconds",
-    "s": "s sec secs second seconds",
+    "ms": "ms msec msecs мс millis millisec millisecs millisecond milliseconds",
+    "s": "s sec secs second seconds segundos seg secondes sekunden сек секунд 秒",
     "min": "min mins minute minutes",
     "h": "h hr hrs hour hours",
 }
@@ -44,6 +44,7 @@ def _simple_units() -> dict[str, Unit]:
     for name in ("µJ", "mJ", "J", "kJ"):
         units[name.lower()] = Unit(name, Kind.ENERGY, "J", JOULES[name])
     units |= {"uj": units["µj"], "joule": units["j"], "joules": units["j"]}
+    units |= dict.fromkeys("x\u00d7", Unit("x", Kind.RATIO, "x"))
     units |= dict.fromkeys(["watt", "watts"], Unit("W", Kind.RATIO, "W"))
     units |= {rate: Unit(rate, Kind.SPEED, rate) for rate in ("fps", "qps", "rps", "tps", "iops", "mips")}
     return units | {"cycles": Unit("cycles", Kind.CYCLES, "cycles")}

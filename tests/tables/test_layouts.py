@@ -74,3 +74,62 @@ def test_a_coarsely_rounded_phase_is_no_factor(load):
 def test_an_amount_or_a_part_of_the_work_is_no_choice(load, name, first, second, scaling):
     text = f"{name},time_ms\n{first},1.1\n{first},1.2\n{second},5.3\n{second},5.1\n"
     assert load(text).structure.scales == {name: scaling}
+
+
+def test_roles_and_sizes_need_no_known_heading(load):
+    rows = [
+        f"{kind},{side},{cost * side**2 * 1.003},{side * 3 + 1}\n"
+        for kind, cost in (("a", 1), ("b", 3))
+        for side in (10, 20, 40)
+    ]
+    structure = load("zork,blip,quux_ms,frob\n" + "".join(rows)).structure
+    assert (structure.factors, structure.scales) == (("zork", "blip"), {"blip": Scaling.SIZE})
+
+
+def test_headings_in_another_language(load):
+    structure = load("Hilos,Ejecución,Tiempo (segundos)\n1,1,8.1\n1,2,8.3\n2,1,4.2\n2,2,4.4\n").structure
+    assert (structure.scales, structure.factors) == ({"Hilos": Scaling.WORKERS}, ("Hilos",))
+    assert structure.measure("Tiempo (segundos)").unit == "s"
+
+
+def test_levels_with_units_are_amounts_in_order(load):
+    structure = load("size,time\n1 MiB,260.5\n16 KiB,4.2\n4 KiB,1.1\n").structure
+    assert structure.levels == {"size": ("4 KiB", "16 KiB", "1 MiB")}
+    assert structure.amounts == {"size": {"4 KiB": 4, "16 KiB": 16, "1 MiB": 1024}}
+
+
+def test_a_column_computed_from_the_response_is_marked(load):
+    times = [(1, 8.13), (2, 4.41), (4, 2.62), (8, 1.93)]
+    rows = [f"{threads},{time},{8.13 / time:.3f},{900 + threads**3}\n" for threads, time in times]
+    structure = load("threads,time,gain,spins\n" + "".join(rows)).structure
+    assert ("time" in structure.measure("gain").parts, structure.measure("spins").parts) == (True, ())
+
+
+@pytest.mark.parametrize(("values", "higher"), [((8.13, 4.41, 2.62), False), ((2.62, 4.41, 8.13), True)])
+def test_an_unnamed_result_is_better_in_the_direction_that_threads_take_it(load, values, higher):
+    rows = [f"{2**i},{value},{value * 1.13:.2f}\n" for i, value in enumerate(values)]
+    assert load("threads,mine,theirs\n" + "".join(rows)).structure.measure("value").higher_is_better is higher
+
+
+def test_metrics_down_the_side(load):
+    data = load("Metric,Before,After,Change\nTime (s),9.5,4.5,-53%\nMemory (MB),100,120,20%\n")
+    assert (list(data.frame.variant), list(data.frame["Time (s)"])) == (["Before", "After"], [9.5, 4.5])
+
+
+def test_a_mean_among_the_repeats_is_no_run(load):
+    data = load("impl,run,time\na,1,1.5\na,2,1.7\na,mean,1.6\nb,1,2.5\nb,2,2.7\nb,mean,2.6\n")
+    assert (data.structure.factors, list(data.frame.time)) == (("impl",), [1.5, 1.7, 2.5, 2.7])
+
+
+def test_a_name_that_repeats_the_threads_is_crossed_with_them(load):
+    structure = load("name,threads,time\nomp_1,1,9.1\nomp_2,2,5.1\ntbb_1,1,9.4\ntbb_2,2,4.9\n").structure
+    assert structure.levels == {"name": ("omp", "tbb"), "threads": ("1", "2")}
+
+
+def test_a_hash_table_is_a_variant_and_no_checksum(load):
+    assert load("n,tree_us,hash_us\n10,1.5,0.7\n20,2.5,0.8\n").structure.levels["variant"] == ("hash", "tree")
+
+
+def test_a_load_test_is_judged_by_its_throughput(load):
+    text = "clients,duration_s,req_per_s,p99_ms\n1,0.5,200.5,6.1\n10,2.1,480.5,31.2\n"
+    assert load(text).structure.responses == ("req_per_s",)

@@ -16,6 +16,11 @@ SAMPLES["table.csv"] = "Title\nrun_block,opt,n,y\n" + "".join(f'{i % 2},"O{i % 3
 SAMPLES["wide.csv"] = "n,cpu_ms,gpu_ms\n" + "".join(f"{2**i},{i}.5 ± 0.1,0:0{i}.25\n" for i in range(5))
 SAMPLES["summary.csv"] = "impl,mean,sd,unit,runs\n" + "".join(f"v{i},{i}.5,0.25,ms,5\n" for i in range(4))
 SAMPLES["pairs.txt"] = "".join(f"threads={2**i} time={9 - i}.5ms\n" for i in range(5))
+SAMPLES["log.txt"] = "".join(
+    f"== {i} threads ==\nn: 10, ok\nsolve took {9 - i}.5 ms\nreal 0m{i}.5s\n" for i in range(1, 5)
+)
+SAMPLES["stacked.md"] = "".join(f"## Mesh {m}\n| n | ms |\n|---|---|\n| 1 | 2.5 |\n| 2 | 4.5 |\n" for m in "ab")
+SAMPLES["nested.json"] = '{"a": {"1": {"times": [1.5, 1.6]}, "2": {"times": [2.5]}}, "b": {"1": {"times": [3.5]}}}'
 WORDS = ["", "x", "null", "true", "[]", "{}", "1e999", "9" * 400, "-1", "NaN", "é", "\\ud800", "٣", "wall_s"]
 PIECES = [*',;\t|"\n\r #{}[]():/%-.', *WORDS, *(f'"{word}"' for word in WORDS)]
 VALUES = ["null", "true", "[]", "{}", "[[]]", "[{}]", "0", "-1", "1e999", "9" * 400, "NaN", '""', '"x"', '"\\ud800"']

@@ -188,7 +188,6 @@ def test_timings_are_read_however_they_are_typed(write, text):
         ("impl=a time=1 time=4\nimpl=b time=2 time=7", "line 1: 'time' stands twice"),
         ("impl=a time=1,200\nimpl=b time=2,400", "decimals or thousands"),
         ("a: 1,200 ms\nb: 2,400 ms", "line 1: '1,200' is unclear"),
-        ("a: 1 ms\nb: 2 ms\npeak: 25 kb", "line 3 is no timing"),
     ],
 )
 def test_an_unclear_line_is_named(write, text, message):

@@ -103,7 +103,6 @@ def test_words_for_not_measured_are_gaps_and_fortran_exponents_are_numbers(folde
         (CLEAN.replace("4.5", "4,5"), "line 3 has more cells"),
         (CLEAN.replace("4.5", '"4.5'), "line 3.*must end with one"),
         ("a\ty\nx\t1,234\nx\t2,345\nz\t3,456\nz\t4,567\n", "line 2.*decimals or thousands"),
-        ("".join(ROWS), "starts with measurements"),
         (HEADER, "no runs"),
         ("\n", "is empty"),
         (b"\x89PNG\0\0\x81", "is not text"),

@@ -68,9 +68,7 @@ FORMATS = "doe reads tables (CSV, aligned text, Markdown, .xlsx, JSON records) a
 
 def import_text(text: str, path: Path) -> RawTable | None:
     """None for an ordinary table."""
-    # As copied from a terminal or a web page.
-    plain = COLOUR_CODE.sub("", text) if "\x1b" in text else text
-    file = ToolFile(path, plain.replace("\u00a0", " "))
+    file = ToolFile(path, without_colours(text))
     for importer in IMPORTERS:
         with _malformed(path, importer.TOOL):
             if importer.recognises(file):
@@ -78,6 +76,11 @@ def import_text(text: str, path: Path) -> RawTable | None:
     if file.is_json:
         raise InputError(f"{path} is JSON, but holds no list of runs. {FORMATS}.")
     return None
+
+
+def without_colours(text: str) -> str:
+    """And with plain spaces, for what was copied from a terminal or a web page."""
+    return (COLOUR_CODE.sub("", text) if "\x1b" in text else text).replace("\u00a0", " ")
 
 
 def import_folder(path: Path) -> RawTable:

@@ -19,6 +19,7 @@ UNIT = r"(?<=\d) [A-Za-zµμ%/]++(?![^\s,;]| *+=)"
 VALUE = rf'"[^"]*+"|(?:{NUMBER_WITH_COMMAS}|[^\s,;=]*+)(?:{UNIT})?'
 PAIR = re.compile(rf"({NAME})(?: ++= *+|=)({VALUE})")
 LINE = re.compile(rf"(?:[\s,;]*+{PAIR.pattern}){{2,}}+[\s,;]*+")
+SAMPLE_LINES = 200
 TITLE = re.compile(r"[^=,;\t]++")
 
 
@@ -26,7 +27,7 @@ def recognises(file: ToolFile) -> bool:
     lines = [line for line in file.sample.splitlines() if line.strip() and not line.startswith("#")]
     if lines and TITLE.fullmatch(lines[0]):
         del lines[0]
-    return len(lines) > 1 and all(map(LINE.fullmatch, lines[:2]))
+    return len(lines) > 1 and all(map(LINE.fullmatch, lines[:SAMPLE_LINES] + lines[-1:]))
 
 
 def read(file: ToolFile) -> RawTable:

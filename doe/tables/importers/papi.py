@@ -14,7 +14,8 @@ TOOL = "PAPI"
 
 
 def recognises(file: ToolFile) -> bool:
-    return isinstance(file.document, dict) and isinstance(file.document.get("threads"), dict | list)
+    has_threads = isinstance(file.document, dict) and isinstance(file.document.get("threads"), dict | list)
+    return has_threads and ('"regions"' in file.sample or '"papi_version"' in file.sample)
 
 
 def read_folder(path: Path) -> RawTable | None:

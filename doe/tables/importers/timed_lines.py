@@ -10,18 +10,27 @@ from doe.tables.importers.runs import ToolRun, in_seconds, table_of
 from doe.tables.importers.tool_file import ToolFile
 from doe.tables.parse.decimals import with_decimal_points
 from doe.tables.parse.grid import TOTAL
+from doe.tables.roles.hints import subject_of
 from doe.tables.spelling import as_number
 from doe.tables.table import RawTable
 from doe.tables.units import unit_named
 
 TOOL = "a list of timings"
+SAMPLE_LINES = 200
 LINE = re.compile(r"([^:,;|]+?) *+:\s*+(\d[\d.,]*+(?:[eE][-+]?\d+)?) *+([A-Za-zµμ]+)")
 
 
 def recognises(file: ToolFile) -> bool:
     """Any other line of words might say what the timings beneath it are of, so such a file is not taken."""
     lines = [line for line in file.sample.splitlines() if _says_something(line)]
-    return len(lines) > 1 and all(map(_timing, lines[:-1]))
+    timings = [_timing(line) for line in lines[:SAMPLE_LINES] + lines[-1:]]
+    return len(lines) > 1 and all(found and _is_plain_name(found[1]) for found in timings)
+
+
+def _is_plain_name(name: str) -> bool:
+    """One that holds no setting, as `sort, n=100` does, and is no statistic, as `mean time` is."""
+    is_statistic = not subject_of(name) - {"min", "max", "real", "user", "sys"}
+    return not re.search(r"(?<![\w-])\d+(?![\w-])", name) and not is_statistic
 
 
 def read(file: ToolFile) -> RawTable:

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from doe.tables.parse.quantities import UNIT
+
 SAMPLE_ROWS = 200
 GAPS = "[ '\u00a0\u202f\u2019]"
-AFTER_NUMBER = r"( ?[%a-zA-Zµμ/]+)?( ?\(?(±|\+/-|\+-).*)?"
+AFTER_NUMBER = rf"( ?({UNIT}))?( ?\(?(±|\+/-|\+-).*| \(.*\))?"
 """A unit, and a spread."""
 
 

@@ -62,6 +62,23 @@ def is_ragged(text: str) -> bool:
     return 2 * sum(is_close) <= len(body) or (body.count(usual) < 3 and 2 * len(body) < len(widths))
 
 
+def is_delimited(text: str) -> bool:
+    """Whether commas, semicolons or single tabs part its cells. Tabs that align the headings are only gaps."""
+    head = _head(text)
+    return _delimiter(head) in "\t;," and not re.search(r"\S\t\t++\S", head[0])
+
+
+def is_regular(text: str) -> bool:
+    """Whether it is a line of headings that stands once, above lines of as many cells."""
+    head = _head(text)
+    delimiter = _delimiter(head)
+    rows = [row for row in _head_rows(head, delimiter)[0] if extent(row)]
+    widths = {len(row) for row in rows}
+    if len(widths) != 1 or widths == {1} or not is_delimited(text):
+        return False
+    return not re.search(r"[:=] ?\d", head[0]) and text.count(head[0]) == 1
+
+
 def read_delimited(text: str, source: str) -> Grid:
     head = _head(text)
     delimiter = _delimiter(head)
@@ -78,7 +95,7 @@ def read_delimited(text: str, source: str) -> Grid:
     header = find_header(rows)
     if delimiter == "," and header + 1 < len(rows):
         rows[header] = list(with_brackets_closed(rows[header], len(rows[header + 1])))
-    names = headings(rows[header], f"{source}, line {ends[header]}")
+    names = headings(rows[header], f"{source}, line {ends[header]}", rows[header + 1] if header + 1 < len(rows) else ())
     check_size(source, text.count("\n"), len(names))
     start, first_line = sum(map(len, head[: ends[header]])), ends[header] + 1
     width = max([len(names), *map(len, rows[header + 1 : header + 2])])

@@ -23,7 +23,7 @@ SUMMARY_ROWS = 4
 FEWEST_SIZES = 3
 MOST_DIGITS = 18
 MOST_LINES_NAMED = 10
-TOTAL = re.compile(r"(?i)(grand )?totals?:?")
+TOTAL = re.compile(r"(?i)((grand )?totals?|overall):?")
 STATISTIC = re.compile(r"(?i)(sum|mean|average|median|std ?dev):?")
 ROW_LABEL_HEADINGS = ("", "Unnamed: 0")
 

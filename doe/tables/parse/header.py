@@ -69,16 +69,33 @@ def with_brackets_closed(row: Row, width: int) -> Row:
     return joined if len(joined) == width else row
 
 
-def headings(row: Row, where: str) -> list[str]:
+def is_data(row: Row, below: Row) -> bool:
+    """Whether a row with whole numbers in it is a run like the next. Sizes that head columns come in order."""
+    numbers = [float(cell) for cell in row if cell.strip().isdecimal()]
+    is_like_below = all(has_numeral([cell]) == has_numeral([other]) for cell, other in zip(row, below, strict=False))
+    recurs = any(cell.strip() and cell == other for cell, other in zip(row, below, strict=False))
+    is_ordered = len(numbers) > 1 and numbers in (sorted(set(numbers)), sorted(set(numbers), reverse=True))
+    return bool(numbers) and is_like_below and (recurs or not is_ordered or has_numeral(row[:1]))
+
+
+def headings(row: Row, where: str, below: Row = ()) -> list[str]:
     """The names in a header row. A column without one has ""."""
     names = [" ".join(cell.split()) for cell in row]
     names[0] = names[0].removeprefix("# ")
-    if any(MEASURED.fullmatch(name) for name in names) or all(NUMERAL.fullmatch(name) for name in names):
+    if any(map(MEASURED.fullmatch, names)) or all(map(NUMERAL.fullmatch, names)) or (below and is_data(row, below)):
         raise NoHeadingsError(
             f"{where}: it starts with measurements. If it is a table, add a line that names each column."
         )
     refuse_repeats(names, where)
     return names
+
+
+def numbered_headings(width: int) -> list[str]:
+    return [f"column {position + 1}" for position in range(width)]
+
+
+def is_numbered_heading(name: str) -> bool:
+    return bool(re.fullmatch(r"column \d+", name))
 
 
 def refuse_repeats(names: Sequence[str], where: str) -> None:

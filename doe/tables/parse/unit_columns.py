@@ -6,7 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from doe.tables.parse.columns import labels, looks_numeric, match_name
-from doe.tables.roles.guess import guess_measure, words_of
+from doe.tables.roles.guess import guess_measure
+from doe.tables.roles.words import words_of
 from doe.tables.table import RawTable
 from doe.tables.units import unit_named
 

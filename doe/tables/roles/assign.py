@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from doe.errors import InputError
 from doe.measure import TIMES
@@ -16,20 +17,24 @@ from doe.tables.format import (
     STARTED,
     SUBPLOT,
     SURFACES,
+    TRIAL_COLUMNS,
     TUNING,
     WALL_TIME,
 )
 from doe.tables.options import TableOptions
 from doe.tables.parse.columns import find_column, match_name
 from doe.tables.roles.column import Column, determines
-from doe.tables.roles.guess import guess_measure, words_of
+from doe.tables.roles.evidence import Evidence, evidence_of
+from doe.tables.roles.guess import guess_measure
 from doe.tables.roles.hints import STANDARD_DEVIATION, Hint, hint_of, subject_of
-from doe.tables.roles.infer import infer_factors
+from doe.tables.roles.infer import counts_repeats, infer_factors
 from doe.tables.roles.response import infer_response
+from doe.tables.roles.words import words_of
 from doe.tables.summaries import COUNT, SPREAD
 from doe.tables.table import RawTable
 
 MOST_RIVALS_NAMED = 4
+COUNTED = {"iterations", "iters", "steps", "bytes", "depth"}
 
 
 @dataclass(frozen=True)
@@ -63,8 +68,13 @@ class RoleAssigner:
         self.columns = {name: Column(self.frame, name) for name in self.frame.columns}
         self.design = self.columns[DESIGN].values[0].lower() if DESIGN in self.columns else None
         self.taken: dict[str, str] = {}
+        self.response: list[str] = []
         self.inferred: list[str] = []
         self.notes: list[str] = []
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return evidence_of(list(self.columns.values()))
 
     def roles(self) -> Roles:
         options = self.options
@@ -82,6 +92,7 @@ class RoleAssigner:
             factors += self.take(self.stored_names("factors"))
         if options.response is None:
             response = self.take(self.stored_names("response")) or self.infer_response()
+        self.response = response
         if options.factors is None:
             blocks = blocks or self.infer_block()
             factors += self.more_factors(factors)
@@ -166,6 +177,7 @@ class RoleAssigner:
             SPREAD,
             COUNT,
             *RUN_COLUMNS,
+            *TRIAL_COLUMNS,
             *self.stored_names("factors"),
             *self.stored_names("labels"),
             *self.table.unit_columns,
@@ -186,7 +198,7 @@ class RoleAssigner:
         free = self.free()
         if any(column.name == WALL_TIME for column in free):
             return self.take([WALL_TIME])
-        found, rivals = infer_response(free)
+        found, rivals = infer_response(free, self.evidence)
         if found is None or (self.design and found.has_levels and self.is_blank(free)):
             raise InputError(
                 f"{self.frame.index[0][0]} has no column of measurements. Add one, such as {WALL_TIME}, "
@@ -237,7 +249,12 @@ class RoleAssigner:
     def factor_like(self, known: list[str], *, explain: bool = False) -> list[str]:
         measured = {*self.stored_names("metrics"), *self.table.measured}
         free = [column for column in self.free() if column.name not in measured]
-        factors, follows = infer_factors(free, [self.columns[name] for name in known])
+        factors, follows = infer_factors(free, [self.columns[name] for name in known], self.evidence)
+        for response in self.response[:1]:
+            repeats = [factor for factor in factors if counts_repeats(factor, factors, self.columns[response])]
+            factors = [factor for factor in factors if factor not in repeats]
+            for name in self.take(repeat.name for repeat in repeats):
+                self.notes.append(f"{name} was taken to number the repeats, as {response} does not move with it.")
         if explain:
             chosen = {factor.name for factor in factors}
             if unused := [c.name for c in free if c.name not in chosen and _is_described(c)]:
@@ -253,15 +270,16 @@ class RoleAssigner:
             unnamed = self.take(self.designed_factors() or self.factor_like(factors))
             if unnamed := [name for name in unnamed if name not in plot_columns]:
                 self.notes.append(f"These look like factors, but are not in --factors: {', '.join(unnamed)}.")
-        rest = (
-            c.name for c in self.free() if c.name not in plot_columns and c.is_measurement and not _is_fixed_setting(c)
-        )
+        rest = (c.name for c in self.free() if c.name not in plot_columns and c.is_measurement and not _is_setting(c))
         return sorted({*stored, *self.take(rest)}, key=list(self.columns).index)
 
 
 def _is_described(column: Column) -> bool:
-    return not column.is_measurement and len(column.values) > 1
+    return (not column.is_measurement or _is_setting(column)) and len(column.values) > 1
 
 
-def _is_fixed_setting(column: Column) -> bool:
+def _is_setting(column: Column) -> bool:
+    """One that is no factor, as a width beside a height. Iterations or bytes that vary may have been counted."""
+    if column.hint is Hint.SETTING and column.is_round and not COUNTED.intersection(column.words):
+        return True
     return column.hint in (Hint.SETTING, Hint.RUN_COUNT) and not column.varies

@@ -1,5 +1,6 @@
 """One column of a table that declares no roles, and what its values show."""
 
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,24 +11,29 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from doe.analysis.structure import INACTIVE
-from doe.measure import COUNTS, TIMES, Kind, Measure
+from doe.measure import Measure
 from doe.tables.parse.columns import labels, looks_numeric, quantities
 from doe.tables.roles.guess import guess_measure
 from doe.tables.roles.hints import Hint, hint_of, subject_of
+from doe.tables.roles.words import words_of
 
 MAX_LEVELS = 1000
 MAX_INFERRED_NUMERIC_LEVELS = 100
 RAREST_LEVEL_SHARE = 0.2
 """Of the average level's rows. A set value recurs evenly; a measured one thins out towards its extremes."""
+ROUND_SHARE = 0.75
+MOST_REPEATS = 5000
+"""More samples or trials are the size of a Monte Carlo run."""
 SAMPLE_ROWS = 2000
 TIME_OF_DAY = re.compile(r"(0[1-9]|1\d|2[0-3]):\d\d:\d\d(\.\d+)?")
 UNIX_TIMES = (1e9, 2.2e9)
 """The years 2001 to 2039, in seconds."""
 
 Codes = NDArray[np.intp]
+Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     frame: pd.DataFrame
     name: str
@@ -44,13 +50,22 @@ class Column:
     def values(self) -> "pd.Index[str]":
         return self._factorised[1]
 
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.name).split("_")
+
     @cached_property
     def hint(self) -> Hint:
         """`std_sort_ms` is a spread only beside a column such as `sort_ms`."""
         hint = hint_of(self.name)
         if hint is Hint.SPREAD and (subject := subject_of(self.name)):
             others = (name for name in self.frame.columns if hint_of(name) is not Hint.SPREAD)
-            return hint if any(subject & subject_of(name) for name in others) else Hint.NONE
+            is_of = operator.eq if self.words[0] == "std" else operator.and_
+            return hint if any(is_of(subject, subject_of(name)) for name in others) else Hint.NONE
+        if hint is Hint.REMARK and self.words[-1] == "hash" and self.is_numeric and not self.is_whole:
+            return Hint.NONE
+        if hint is Hint.RUN_COUNT and self.varies and self.is_round and self.numbers.max(initial=0) > MOST_REPEATS:
+            return Hint.SETTING
         return hint
 
     @cached_property
@@ -58,21 +73,25 @@ class Column:
         return looks_numeric(self.frame, self.name)
 
     @cached_property
-    def _sample(self) -> tuple[NDArray[np.float64], Measure]:
+    def _sample(self) -> tuple[Floats, Measure]:
         step = max(len(self.frame) // SAMPLE_ROWS, 1)
         found = quantities(self.frame[self.name].iloc[::step].to_frame(), self.name)
-        return found.values[~np.isnan(found.values)], guess_measure(self.name, found.unit)
+        return found.values, guess_measure(self.name, found.unit)
 
     @property
-    def numbers(self) -> NDArray[np.float64]:
-        """Its numbers in the rows' order, without gaps; of a long column, an even sample."""
+    def sample(self) -> Floats:
+        """The numbers of all rows, or of an even sample of many; NaN where there is none."""
         return self._sample[0]
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return self.sample[~np.isnan(self.sample)]
 
     @property
     def measure(self) -> Measure:
         return self._sample[1]
 
-    @property
+    @cached_property
     def varies(self) -> bool:
         return len(np.unique(self.numbers)) > 1 or len(self.values) > 1
 
@@ -80,23 +99,21 @@ class Column:
     def is_whole(self) -> bool:
         return bool((self.numbers == np.round(self.numbers)).all())
 
-    @property
-    def _is_named_as_measured(self) -> bool:
-        """By its name. `Time` or `cache` alone may well be a factor."""
-        kind = guess_measure(self.name).kind
-        if self.hint in (Hint.SPREAD, Hint.EXTREME, Hint.RUN_COUNT):
+    @cached_property
+    def is_round(self) -> bool:
+        """Whether its values are such as people choose: 5000, 0.25, 3 * 2^10, or evenly spaced."""
+        distinct = np.unique(self.numbers)[:MAX_INFERRED_NUMERIC_LEVELS]
+        steps = np.diff(distinct)
+        if len(steps) > 2 and np.allclose(steps, steps[0], atol=0) and (self.is_whole or round(steps[0], 6) < 1):
             return True
-        if kind in (Kind.CYCLES, Kind.INSTRUCTIONS, Kind.FAULT, Kind.PREEMPTION) or kind in TIMES - {Kind.CLOCK}:
-            return True
-        is_compound = bool(re.search(r"[\W_]", self.name))
-        return kind in COUNTS and is_compound and bool(re.search("(?i)miss|^papi|^sim_|volunt", self.name))
+        return sum(map(_is_round, distinct.tolist())) >= ROUND_SHARE * len(distinct)
 
     @cached_property
     def is_label(self) -> bool:
         """An identifier, a date, a remark or the number of a repetition."""
         match self.hint:
             case Hint.REPETITION:
-                return self._counts_up() or self.name.lower().endswith("id")
+                return self.counts_up or self.name.lower().endswith("id")
             case Hint.IDENTIFIER:
                 return not self.has_levels
             case Hint.REMARK:
@@ -115,8 +132,10 @@ class Column:
         is_unix = self.numbers[0] > UNIX_TIMES[0] and self.numbers[-1] < min(UNIX_TIMES[1], 1.05 * self.numbers[0])
         return bool(is_unix or all(TIME_OF_DAY.fullmatch(cell) for cell in self.values[:SAMPLE_ROWS]))
 
-    def _counts_up(self) -> bool:
-        digits = self.values.str.extract(r"^[A-Za-z_ ]*(\d{1,9})$")[0]
+    @cached_property
+    def counts_up(self) -> bool:
+        """Whether its values are 1, 2, 3 and so on, with few gaps."""
+        digits = self.values.str.extract(r"^[A-Za-z_ #]*(\d{1,9})$")[0]
         if digits.isna().any():
             return not self.is_numeric and bool(self.values.str.fullmatch("[IVX]+").all())
         numbers = digits.astype(int)
@@ -138,19 +157,24 @@ class Column:
         if not len(counts) or not self.is_numeric:
             return bool(len(counts) and 1.5 * len(self.values) <= len(self.codes))
         is_even = counts.min() >= RAREST_LEVEL_SHARE * counts.mean() and (counts == 1).sum() <= len(counts) // 3
-        return bool(is_even and 1 < len(counts) <= MAX_INFERRED_NUMERIC_LEVELS and not self._is_named_as_measured)
+        return bool(is_even and 1 < len(counts) <= MAX_INFERRED_NUMERIC_LEVELS)
 
     @property
-    def is_plain_factor(self) -> bool:
+    def is_balanced(self) -> bool:
         """Its levels have about as many rows each."""
         return self.has_levels and bool(np.ptp(np.bincount(self.codes)) <= 0.2 * len(self.codes) / len(self.values))
 
-    @property
-    def is_named_setting(self) -> bool:
-        """Named like something that one sets, and with values that fit: `threads`, but not a `size` of 3.71."""
-        if self.hint is not Hint.SETTING or self.is_label:
-            return False
-        return not self.is_numeric or self.is_whole or self.has_levels
+
+def columns_of(frame: pd.DataFrame) -> list[Column]:
+    return [Column(frame, name) for name in frame.columns]
+
+
+def _is_round(value: float) -> bool:
+    digits = f"{abs(value):.12e}".partition("e")[0].replace(".", "").rstrip("0")
+    if len(digits) <= 1 or digits in ("15", "25", "75", "125") or (len(digits) == 2 and abs(value) >= 1000):
+        return True
+    whole = abs(int(value))
+    return whole == value and whole // (whole & -whole) <= 7
 
 
 def determines(finer: Codes, coarser: Codes) -> bool:

@@ -6,19 +6,13 @@ Names are PAPI's, perf's, Cachegrind's, those of format 1, and the usual informa
 import re
 from functools import lru_cache
 
-from doe.analysis.structure import Scaling
 from doe.measure import COUNTS, TIMES, Kind, Measure
+from doe.tables.roles.words import anywhere, words_of
 from doe.tables.units import Unit, unit_named
 
 TIME_UNIT = r"[mun]?s|[mun]?secs?|(milli|micro|nano)?seconds?|millis|micros|nanos"
-PER_TIME = rf"per_({TIME_UNIT}|min|minute|hour|day|cycle|clock)"
+PER_TIME = rf"per_(cpu_)?({TIME_UNIT}|min|minute|hour|day|cycle|clock)"
 TROUBLE = r"miss|fault|switch|error|fail|drop|stall"
-
-
-def anywhere(words: str) -> str:
-    """A pattern for a name that holds one of these words."""
-    return rf"(.*_)?({words})(_.*)?"
-
 
 # Tried in order, on a name in lower case with its words joined by "_".
 PATTERNS = [
@@ -34,7 +28,8 @@ PATTERNS = [
         rf"(?!.*({TROUBLE}|time))"
         + anywhere(
             r"ipc|[kmgt]?flops|[kmgt]flop|[kmg]lups|[kmg]ops|mips|throughput|thrpt|tput|bandwidth|bw|speed_?up|"
-            r"(?<!clock_)(?<!cpu_)speed|[tqrf]ps|iops|[kmg]bps|([kmg]i?b|ops|reqs?|requests|tok|tokens|items)_(s|sec)"
+            r"(?<!clock_)(?<!cpu_)speed|[tqrf]ps|iops|[kmg]i?bp?s|goodput|"
+            r"([kmg]i?b|[kmg]?ops|reqs?|requests|tok|tokens|items|rows|msgs?|images|imgs?|samples)_(s|sec)"
         ),
     ),
     (Kind.ACCURACY, anywhere(r"residual|error|accuracy|rmse|mse|mae|loss|recall|psnr|f1|auc")),
@@ -42,13 +37,15 @@ PATTERNS = [
         Kind.RATIO,
         anywhere(
             r"per_(?!rep|iter|op|call)\w+|rate|ratio|share|cpi|frontend_latency|[kmg]?hz|frequency|freq|clock_speed|"
-            r"utili[sz]ation|efficiency|occupancy|temperature|voltage|power|bound"
+            r"utili[sz]ation|efficiency|occupancy|fraction|relative|improvement|temperature|voltage|power|bound"
         ),
     ),
     (
         Kind.CLOCK,
-        anywhere(r"(?!up)[a-z]*time|times|timing|wall|wall_?clock|elapsed|duration|latency|makespan|rtt")
-        + rf"|.*_({TIME_UNIT})|[mun]s|[mun]?secs?|(milli|micro|nano)?seconds|millis|micros|nanos",
+        anywhere(
+            r"(?!up)[a-z]*time(_?[mun]?s|sec)?|times|timings?|took|wall|wall_?clock|elapsed|duration|latency|makespan|rtt"
+        )
+        + rf"|real|.*_({TIME_UNIT})|[mun]s|[mun]?secs?|(milli|micro|nano)?seconds|millis|micros|nanos",
     ),
     (
         Kind.CYCLES,
@@ -73,36 +70,13 @@ COMPILED = [(kind, re.compile(pattern)) for kind, pattern in PATTERNS]
 MORE_IS_BETTER = re.compile(anywhere(r"accuracy|recall|psnr|f1|auc|efficiency|hit_(rate|ratio)"))
 FIXED_UNITS = {"task-clock": "ms", "cpu-clock": "ms", "duration_time": "ns", "perf::task-clock": "ns"}
 """As perf and PAPI print them."""
-AMBIGUOUS_UNITS = frozenset({"min", "b", "h", "w", "ps", "cycles"})
+AMBIGUOUS_UNITS = frozenset({"min", "b", "h", "w", "x", "ps", "cycles"})
 """These end names in other senses, as in `time_min` beside `time_max`. In brackets they are units."""
 
 UNITS_AFTER_A_DOT = ("ns", "us", "ms", "s", "sec")
 """As R writes headings: `time.ms`."""
 DOTTED_EVENT = re.compile(r"(?i)retired|unhalted|rqsts|misses|activity|uops|_lat_|_inst\b|replacement")
 COUNTER = re.compile(r"PAPI_\w+|sim_\w+|\w+::.+|[\w-]+/.+/|[\w.]+:[\w:=]+|instructions|cycles|branches")
-
-HOW_MANY = r"((n|nb|no|num|number|total|max)_?(of_)?)?"
-THINGS = r"element|item|row|record|particle|atom|point|cell|key|dof|unknown|string|document"
-WORKERS = re.compile(
-    rf"{HOW_MANY}((omp|mpi|cpu|worker)_?)?{HOW_MANY}"
-    r"(threads?|ranks|nodes|procs?|process(es|ors)?|cores?|cpus|gpus|workers?|tasks|jobs|pes)(_(count|num|used))?"
-    r"|np|nt|mpi|omp|parallelism|gomaxprocs"
-)
-SIZE = re.compile(
-    r"n|n_?tot(al)?|((problem|input|data|dataset|array|matrix|mat|vector|list|grid|mesh|message|msg|file|payload|image|"
-    r"string|text|sequence|seq|collection|corpus|graph)_?)?"
-    r"(size|length|len|dim|dimension|resolution)(_(in_)?(n|nxn|bytes|[kmg]?i?b|elements))?|(len|length)_[a-z]|"
-    rf"{HOW_MANY}({THINGS}|bodie|vertice)s|({THINGS})s?_count|n?dof"
-)
-WORKLOAD = re.compile(
-    r"(benchmark|bench|test|test_?case|case|workload|input|input_file|file|data_?set|kernel|problem|instance|matrix|"
-    r"mesh|deck|graph|query|scenario|app|application|operation|region|callpath|machine|host|system|cluster|task)"
-    r"(_?(name|id))?|(input|data|dataset)_(type|kind|pattern|order)|distribution|trace|stage|phase|question"
-)
-SYMBOL = re.compile(r"\([npNP]\)$")
-"""As in `Number of tasks (p)`."""
-AMOUNT_OF_WORK = re.compile(rf"{HOW_MANY}(events|requests|messages|operations|ops|queries|transactions)")
-"""A size where it is a factor. Elsewhere it may be what a load test counted."""
 
 
 @lru_cache(maxsize=16384)
@@ -126,38 +100,6 @@ def guess_measure(name: str, unit: Unit | None = None) -> Measure:
         simulated=simulated,
         counter=own if _is_counter(own, kind) else "",
     )
-
-
-def guess_scaling(name: str, *, numeric: bool) -> Scaling | None:
-    """What a factor of this name changes. A block size or a tile size is a choice, and no size of the problem."""
-    words = words_of(name)
-    # As in `Input size (tokens)`.
-    unbracketed = words if unit_in_name(name) else words_of(name.partition("(")[0])
-    if numeric and WORKERS.fullmatch(words_of(SYMBOL.sub("", name))):
-        return Scaling.WORKERS
-    if numeric and (SIZE.fullmatch(words) or SIZE.fullmatch(unbracketed)):
-        return Scaling.SIZE
-    if WORKLOAD.fullmatch(words) or SIZE.fullmatch(words):
-        return Scaling.WORKLOAD
-    return None
-
-
-def guess_factor_scaling(name: str, *, numeric: bool) -> Scaling | None:
-    """The same for a column that is known to be a factor, where more names are clear."""
-    words = words_of(name)
-    if numeric and AMOUNT_OF_WORK.fullmatch(words):
-        return Scaling.SIZE
-    if not numeric and words in ("step", "category"):
-        return Scaling.WORKLOAD
-    return guess_scaling(name, numeric=numeric)
-
-
-def words_of(name: str) -> str:
-    """`mean_time_ms` of `meanTime (ms)`, and `gb_per_s` of `GB/s`."""
-    spelt = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
-    spelt = re.sub(r"(?i)/(?= ?(s|sec|second|[mun]s|min|op|iter|cycle)\b)", " per ", spelt).lower()
-    spelt = spelt.replace("%", " percent ").replace("µ", "u").replace("μ", "u")
-    return re.sub(r"[\W_]+", "_", spelt).strip("_")
 
 
 def unit_in_name(name: str) -> Unit | None:
@@ -200,7 +142,7 @@ def _agrees(unit: Unit, kind: Kind) -> bool:
         return kind in TIMES
     if unit.kind is Kind.MEMORY:
         return kind in (Kind.MEMORY, Kind.WAIT)
-    return kind is unit.kind or (unit.name == "%" and kind is Kind.ACCURACY)
+    return kind is unit.kind or (unit.name, kind) in (("%", Kind.ACCURACY), ("x", Kind.SPEED))
 
 
 def _region(name: str) -> str:

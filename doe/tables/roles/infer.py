@@ -1,118 +1,148 @@
-"""The factors of a table that declares none: the columns that were set, and that no other column implies."""
+"""The factors of a table that declares none: the fewest set columns that tell its settings apart."""
 
 from collections.abc import Sequence
-from itertools import combinations, takewhile
+from itertools import combinations
+from math import prod
 
 import numpy as np
+import pandas as pd
 
-from doe.measure import Kind
+from doe.analysis.structure import Scaling
 from doe.tables.roles.column import MAX_LEVELS, Column, determines, joint
-from doe.tables.roles.guess import guess_scaling
-from doe.tables.roles.hints import Hint
+from doe.tables.roles.evidence import CLEAR, LIKELY, Evidence
+from doe.tables.roles.hints import Hint, guess_scaling
 
 FEWEST_CROSSED = 4
 """The settings of two factors with two levels each."""
-FEWEST_AGREEMENTS = 5
-"""A free factor of two levels agrees this often by chance once in 32 times."""
-MOST_FACTORS_PAIRED = 8
+MOST_COLUMNS_PAIRED = 12
+FEWEST_COUNTED = 5
+STEADY = 0.1
+"""The standard deviation of a logarithm that noise alone may well give."""
+LEAST_F = 3.0
+"""About the 5% point of F for a factor of five levels."""
 
 
-def infer_factors(columns: Sequence[Column], known: Sequence[Column]) -> tuple[list[Column], dict[str, str]]:
-    """The factors beside the known ones; and for each column of levels that is none, the factor that it follows."""
-    candidates = [column for column in columns if column.has_levels and not column.is_label]
-    candidates = [column for column in candidates if not _is_rounded_measurement(column, columns)]
-    # Words were surely set by someone; and factors usually stand before what was measured.
-    candidates.sort(key=lambda column: (column.is_numeric, column.is_numeric and not column.is_named_setting))
-    unrepeated = [column for column in columns if not column.has_levels and _may_be_set(column)]
+def infer_factors(
+    columns: Sequence[Column], known: Sequence[Column], evidence: Evidence
+) -> tuple[list[Column], dict[str, str]]:
+    """The factors beside the known ones; and for each set column that is none, the factors that it follows."""
+    repeats = [column for column in columns if column.is_label and column.has_levels]
+    candidates = [column for column in columns if evidence[column.name] >= LIKELY and _can_be_factor(column)]
+    candidates = [column for column in candidates if not _numbers_rows(column, candidates)]
     found: list[Column] = []
     follows: dict[str, str] = {}
-    for column in candidates + unrepeated:
+    # From left to right, but what may as well be a count that the program printed comes last.
+    for column in sorted(candidates, key=lambda column: _may_be_measured(column) and evidence[column.name] < CLEAR):
         chosen = [*known, *found]
-        if chosen and column.is_numeric and not column.has_levels and not guess_scaling(column.name, numeric=True):
-            continue  # Such as a count of iterations, which may as well be measured.
-        if leader := _leader(column, chosen, candidates):
-            follows[column.name] = leader
-        else:
+        if leaders := _crossed_parts(column, candidates) or _leaders(column, chosen, repeats):
+            follows[column.name] = ", ".join(leader.name for leader in leaders)
+        elif not chosen or _adds_to_others(column):
             follows |= {other.name: column.name for other in found if _replaces(column, other)}
             found = [other for other in found if other.name not in follows] + [column]
-    for column in found[::-1]:
-        if pair := _leading_pair(column, [other for other in (*known, *found) if other is not column]):
-            follows[column.name] = pair
-            found = [other for other in found if other is not column]
     if not found and not known:
-        found = _row_headings(columns)
-    names = {column.name for column in found}
-    return [column for column in columns if column.name in names], follows
+        found = _row_names(columns)
+    return [column for column in columns if column in found], follows
 
 
-def _is_rounded_measurement(column: Column, columns: Sequence[Column]) -> bool:
-    """A short time such as 0.1 or 0.2 recurs too; but it does so unevenly, and stands among measurements."""
-    if not column.is_numeric or column.is_whole or column.is_named_setting or (column.numbers < 0).any():
+def counts_repeats(factor: Column, factors: Sequence[Column], response: Column) -> bool:
+    """Whether it runs 1, 2, 3 and on under a name that says nothing, and the response does not move with it."""
+    if not _may_be_measured(factor) or len(factor.values) < FEWEST_COUNTED or not factor.counts_up:
         return False
-    if np.ptp(np.bincount(column.codes)) == 0:
+    if len(response.sample) < len(factor.codes) or not (response.sample > 0).all() or len(factor.name) == 1:
         return False
-    before = takewhile(lambda other: other is not column, columns)
-    return any(other.is_measurement and other.varies and not (other.has_levels or other.is_whole) for other in before)
+    others = [other.codes for other in factors if other is not factor]
+    logs = pd.Series(np.log(response.sample))
+    within = logs - (logs.groupby(others).transform("mean") if others else logs.mean())
+    if len(factor.values) == len(logs):
+        return bool(within.std() < STEADY)
+    between = within.groupby(factor.codes).transform("mean")
+    error_df = len(logs) - len(factor.values)
+    return bool((between**2).sum() / (len(factor.values) - 1) < LEAST_F * ((within - between) ** 2).sum() / error_df)
+
+
+def _can_be_factor(column: Column) -> bool:
+    return not column.is_label and 1 < len(column.values) <= MAX_LEVELS
+
+
+def _may_be_measured(column: Column) -> bool:
+    return column.is_numeric and column.hint is not Hint.SETTING
+
+
+def _numbers_rows(column: Column, candidates: Sequence[Column]) -> bool:
+    """1, 2, 3 down the table, beside something that says more."""
+    is_unique = len(column.values) == len(column.codes)
+    others = [other for other in candidates if other is not column and not _may_be_measured(other)]
+    return _may_be_measured(column) and is_unique and bool(others) and column.counts_up
+
+
+def _adds_to_others(column: Column) -> bool:
+    """Values that seldom recur would leave no run a repeat of another, so they need a second sign."""
+    if column.has_levels:
+        return True
+    if column.is_numeric:
+        is_chosen_amount = column.is_round and (column.hint is Hint.SETTING or column.numbers.max() >= 10)
+        return is_chosen_amount or guess_scaling(column.name, numeric=True) is not None
+    is_worded = not column.values.str.contains(r"\d").any()
+    return column.hint is Hint.SETTING or len(column.values) < len(column.codes) or is_worded
+
+
+def _crossed_parts(column: Column, candidates: Sequence[Column]) -> list[Column]:
+    """The columns of a grid that this one only combines, as a command line or a product of ranks and threads does."""
+    coarser = [other for other in candidates if len(other.values) < len(column.values) and other.has_levels]
+    groups = [[other for other in coarser if column.settles(other)]]
+    if column.is_numeric and len(coarser) <= MOST_COLUMNS_PAIRED:
+        groups += [list(pair) for pair in combinations(coarser, 2) if _are_crossed(*pair)]
+    for group in groups:
+        parts = [part for i, part in enumerate(group) if not any(other.settles(part) for other in group[:i])]
+        if len(parts) > 1:
+            cells = joint([part.codes for part in parts])
+            is_grid = FEWEST_CROSSED <= cells.max() + 1 >= prod(len(part.values) for part in parts) / 2
+            if is_grid and determines(cells, column.codes):
+                return parts
+    return []
+
+
+def _are_crossed(first: Column, second: Column) -> bool:
+    return bool(joint([first.codes, second.codes]).max() + 1 == len(first.values) * len(second.values))
+
+
+def _leaders(column: Column, chosen: Sequence[Column], repeats: Sequence[Column]) -> Sequence[Column]:
+    """The factors that leave nothing new for this column to say."""
+    if not chosen:
+        return []
+    for other in chosen:
+        if other.settles(column):
+            return [] if _names_groups_of(column, other) else [other]
+    # In a fraction, too, a factor follows from the others; but it is crossed with each.
+    if column.is_balanced and all(_are_crossed(column, other) for other in chosen):
+        is_of_repeat = _may_be_measured(column) and any(repeat.settles(column) for repeat in repeats)
+        return repeats if is_of_repeat else []
+    if any(map(_is_nested, [column, *chosen])):
+        return []
+    key = [*chosen, *repeats] if _may_be_measured(column) else chosen
+    return chosen if determines(joint([other.codes for other in key]), column.codes) else []
+
+
+def _is_nested(column: Column) -> bool:
+    return not column.settles(column)
 
 
 def _replaces(column: Column, other: Column) -> bool:
-    """A finer column makes a coarser one needless; but sizes that each algorithm has to itself do not name it."""
-    if column.is_numeric and not other.is_numeric and (other.is_named_setting or not column.has_levels):
+    """A finer column makes a coarser one needless."""
+    return column.settles(other) and not _names_groups_of(other, column)
+
+
+def _names_groups_of(words: Column, numbers: Column) -> bool:
+    """Sizes that each algorithm has to itself do not name it. `serial` and `parallel` add nothing to the threads."""
+    if words.is_numeric or not numbers.is_numeric or len(words.values) >= len(numbers.values):
         return False
-    return column.settles(other)
+    if guess_scaling(numbers.name, numeric=True) is Scaling.WORKERS:
+        return min(len(set(numbers.codes[words.codes == code])) for code in range(len(words.values))) > 1
+    return words.hint is Hint.SETTING or words.name == words.frame.columns[0]
 
 
-def _may_be_set(column: Column) -> bool:
-    """In a scaling table no level repeats, and only the name tells."""
-    return column.is_named_setting and 1 < len(column.values) <= MAX_LEVELS
-
-
-def _row_headings(columns: Sequence[Column]) -> list[Column]:
-    """For one run of each of several things: a first column of ordered numbers, else the first column of words."""
-    free = [column for column in columns if not column.is_label and 1 < len(column.values) <= MAX_LEVELS]
-    words = [column for column in free if not column.is_numeric]
-    for column in free[:1]:
-        steps = np.diff(column.numbers)
-        only_numbers_rows = bool((steps == 1).all())
-        if words and (not column.is_numeric or not column.is_whole or only_numbers_rows or not steps.all()):
-            break
-        is_ordered = (steps >= 0).all() or (steps <= 0).all()
-        is_unmeasured = column.hint in (Hint.NONE, Hint.SETTING, Hint.REPETITION) and (
-            column.measure.kind in (Kind.UNKNOWN, Kind.MEMORY, Kind.RATIO) or column.is_whole
-        )
-        if is_ordered and is_unmeasured and column.name == column.frame.columns[0]:
-            return [column]
-    return words[:1]
-
-
-def _leader(column: Column, chosen: Sequence[Column], candidates: Sequence[Column]) -> str | None:
-    """The factors that leave nothing new for this column to say."""
-    may_be_measured = column.is_numeric and not column.is_named_setting
-    for other in chosen:
-        if other.settles(column) or (may_be_measured and column.settles(other)):
-            return other.name
-    parts = [other for other in candidates if len(other.values) < len(column.values) and column.settles(other)]
-    combinations = np.prod([float(len(part.values)) for part in parts])
-    are_crossed = len(parts) > 1 and combinations <= 2 * len(column.values) and len(column.values) >= FEWEST_CROSSED
-    if are_crossed and determines(joint([part.codes for part in parts]), column.codes):
-        return ", ".join(part.name for part in parts)
-    # In a fraction, too, a factor follows from the others; but it has no more levels than they.
-    finest = max((len(other.values) for other in chosen), default=MAX_LEVELS)
-    if chosen and (not column.has_levels or (column.is_numeric and len(column.values) > finest)):
-        settings = joint([other.codes for other in chosen])
-        if determines(settings, column.codes):
-            return ", ".join(other.name for other in chosen)
-    return None
-
-
-def _leading_pair(column: Column, chosen: Sequence[Column]) -> str | None:
-    """Two factors that fix this column whatever the others are, as a workload and a size fix a count of operations."""
-    may_be_measured = column.is_numeric and not column.is_named_setting and not column.is_plain_factor
-    if not may_be_measured or not 2 < len(chosen) <= MOST_FACTORS_PAIRED:
-        return None
-    settings = joint([other.codes for other in chosen]).max() + 1
-    for first, second in combinations(chosen, 2):
-        cells = joint([first.codes, second.codes])
-        if settings - (cells.max() + 1) >= FEWEST_AGREEMENTS and determines(cells, column.codes):
-            return f"{first.name}, {second.name}"
-    return None
+def _row_names(columns: Sequence[Column]) -> list[Column]:
+    """For one run of each of several things: the first column of words."""
+    names = [column for column in columns if not column.is_numeric and _can_be_factor(column)]
+    names = [column for column in names if column.hint is not Hint.VERDICT]
+    return names[:1]

@@ -11,6 +11,7 @@ import pandas as pd
 from doe.analysis.structure import INACTIVE
 from doe.errors import InputError
 from doe.tables.roles.column import MAX_LEVELS, determines, joint
+from doe.tables.roles.scaling import amounts_of
 from doe.tables.spelling import as_number
 from doe.tables.table import place
 
@@ -86,6 +87,8 @@ def ordered_levels(cells: "pd.Series[str]", planned: Sequence[str]) -> tuple[str
     if present <= set(planned):
         return tuple(level for level in planned if level in present)
     numbers = {level: number for level in present if (number := as_number(level)) is not None}
+    if len(numbers) < len(present):
+        numbers = amounts_of({"": sorted(present)}).get("", numbers)
     if len(numbers) == len(present):
         return tuple(sorted(present, key=lambda level: (numbers[level], level)))
     rest = sorted(present - set(planned), key=lambda level: (level not in numbers, numbers.get(level, 0), level))

@@ -1,26 +1,21 @@
 """What a table's columns are: as the meta file or the importer declared, else as their names and cells suggest."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from doe.analysis.structure import Scaling
 from doe.collectors.counters.ratios import ratios_of
 from doe.measure import TIMES, Kind, Measure
 from doe.tables.meta import Meta
 from doe.tables.parse.columns import checked_quantities
-from doe.tables.parse.quantities import is_printed_number
 from doe.tables.roles.assign import Roles
-from doe.tables.roles.guess import guess_factor_scaling, guess_measure
-from doe.tables.spelling import as_number
+from doe.tables.roles.guess import guess_measure
 from doe.tables.table import RawTable
 from doe.tables.units import Unit
 
-GRAPH_NODES = 1000
-"""A study of scaling that starts at this many nodes is of a graph or a mesh, and not of a cluster."""
 SENTINEL = -1
 SAMPLE_CELLS = 50
 FIXED_POINT = re.compile(r"-?\d+(?:\.(\d+))?(?: ?([^\d\s]+))?")
@@ -54,21 +49,6 @@ def measured(table: RawTable, name: str, roles: Roles | None = None) -> Measured
     if is_never_negative and set(cells.values[cells.values < 0]) == {SENTINEL}:
         return MeasuredColumn(np.where(cells.values < 0, np.nan, cells.values), cells.failed, measure, True)
     return MeasuredColumn(cells.values, cells.failed, measure)
-
-
-def scales_of(levels: Mapping[str, Sequence[str]], meta: Meta) -> dict[str, Scaling]:
-    """What each factor changes, where that is known. An importer lists its factors under these roles."""
-    declared = {name: scaling for scaling in Scaling for name in meta.roles.get(scaling, [])}
-    scales = {}
-    for name, own_levels in levels.items():
-        numeric = all(is_printed_number(level) for level in own_levels)
-        scaling = declared.get(name) or guess_factor_scaling(name, numeric=numeric)
-        if "node" in name.lower() and scaling is Scaling.WORKERS and (as_number(own_levels[0]) or 0) >= GRAPH_NODES:
-            scaling = Scaling.SIZE
-        is_chosen = meta.groups.get(name) == "code"
-        if scaling and (scaling is Scaling.WORKERS or not is_chosen):
-            scales[name] = scaling
-    return scales
 
 
 def _guessed(table: RawTable, name: str, unit: Unit | None) -> Measure:

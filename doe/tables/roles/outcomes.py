@@ -9,8 +9,8 @@ import pandas as pd
 from doe.tables.format import STATUS, Status
 from doe.tables.parse.columns import labels
 from doe.tables.parse.quantities import FAILURE_MARK
-from doe.tables.roles.guess import words_of
 from doe.tables.roles.measures import MeasuredColumn
+from doe.tables.roles.words import words_of
 from doe.tables.table import RawTable
 
 STATUS_HEADING = re.compile(r"status|outcome|success|succeeded|passed|ok|(exit|return)_?(code|status)")

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from enum import IntEnum, auto
 
 from doe.measure import Kind
+from doe.tables.parse.header import is_numbered_heading
 from doe.tables.roles.column import Column
-from doe.tables.roles.guess import guess_measure, words_of
+from doe.tables.roles.evidence import CLEAR, Evidence
 from doe.tables.roles.hints import CENTRE, GENERIC, PHASE, WHOLE, Hint, subject_of
 
 FIXED_DURATION_RATIO = 1.1
 """A load test runs for a set time, which then varies by less than this; its result is the throughput."""
 DERIVED_SPEEDS = {"speedup", "up", "ipc", "cycle"}
+OF_REQUESTS = {"latency", "p50", "p90", "p95", "p99"}
+OF_ONE = {"mean", "avg", "average", "per"}
 
 
 class Merit(IntEnum):
@@ -22,8 +25,9 @@ class Merit(IntEnum):
     PHASE_TIME = auto()
     EXTREME_TIME = auto()
     STAND_IN = auto()
-    """CPU time, cycles or a speedup."""
+    """CPU time or cycles."""
     RESULT = auto()
+    SPEEDUP = auto()
     OTHER = auto()
     SIDE_EFFECT = auto()
     """A spread, a clock rate or the system's time."""
@@ -34,71 +38,79 @@ RIVALS = {Merit.WHOLE_TIME: Merit.THROUGHPUT, Merit.THROUGHPUT: Merit.OTHER_TIME
 """The least merit that is still about as likely as each of these."""
 
 
-def infer_response(columns: Sequence[Column]) -> tuple[Column | None, list[Column]]:
+def infer_response(columns: Sequence[Column], evidence: Evidence) -> tuple[Column | None, list[Column]]:
     """The response, and the columns that are about as likely to be meant."""
-    numeric = [column for column in columns if column.is_measurement]
-    if not numeric:
+    merits = merits_of(columns, evidence)
+    if not merits:
         return None, []
-    merits = _merits(numeric)
     best = min(merits.values())
-    equals = [column for column in numeric if merits[column.name] is best]
+    equals = [column for column, merit in merits.items() if merit is best]
     # Of several times the main one stands first. Of columns that tell nothing, the result stands last.
-    chosen = min(equals, key=_preference) if best <= Merit.RESULT else equals[-1]
-    likely = RIVALS.get(best, best)
-    rivals = [column for column in numeric if merits[column.name] <= likely and column is not chosen]
+    if best < Merit.OTHER:
+        chosen = min(equals, key=_preference)
+    elif all(is_numbered_heading(column.name) for column in equals):
+        chosen = min(equals, key=lambda column: column.is_whole)
+    else:
+        chosen = equals[-1]
     if best is Merit.SETTING:
         return chosen, []
-    return chosen, [column for column in rivals if subject_of(column.name) != subject_of(chosen.name)]
+    rivals = [column for column, merit in merits.items() if merit <= RIVALS.get(best, best)]
+    return chosen, [column for column in rivals if column is not chosen and not _restates(column, chosen)]
 
 
-def _merits(columns: Sequence[Column]) -> dict[str, Merit]:
-    """Each column's merit beside the others. A time that never changes is the response only if nothing else can be."""
-    merits = {column.name: merit_of(column) for column in columns}
-    has_result = any(column.varies and merits[column.name] < Merit.SIDE_EFFECT for column in columns)
-    has_throughput = any(merits[column.name] is Merit.THROUGHPUT and not _is_fixed(column) for column in columns)
-    for column in columns:
-        if not column.varies and (has_result or merits[column.name] > Merit.STAND_IN):
-            merits[column.name] = Merit.SETTING
-        elif has_throughput and merits[column.name] is Merit.WHOLE_TIME and _is_fixed(column):
-            merits[column.name] = Merit.OTHER_TIME
+def merits_of(columns: Sequence[Column], evidence: Evidence) -> dict[Column, Merit]:
+    """Each measurement's merit beside the others. A constant is the response only if nothing else can be."""
+    merits = {column: _merit(column, evidence) for column in columns if column.is_measurement}
+    has_result = any(column.varies and merit < Merit.SIDE_EFFECT for column, merit in merits.items())
+    has_throughput = any(merit is Merit.THROUGHPUT and not _is_fixed(column) for column, merit in merits.items())
+    is_load_test = has_throughput and any(OF_REQUESTS.intersection(column.words) for column in merits)
+    fullest = max((len(column.numbers) for column, merit in merits.items() if merit < Merit.RESULT), default=0)
+    for column, merit in merits.items():
+        if not column.varies and (has_result or merit > Merit.STAND_IN):
+            merits[column] = Merit.SETTING
+        elif merit < Merit.RESULT and 2 * len(column.numbers) <= fullest and CENTRE.fullmatch(column.words[0]):
+            merits[column] = Merit.RESULT  # It sums up the rows around it.
+        elif merit is Merit.WHOLE_TIME and (is_load_test or (has_throughput and _is_fixed(column))):
+            merits[column] = Merit.OTHER_TIME
     return merits
 
 
-def merit_of(column: Column) -> Merit:
-    if column.is_named_setting or column.hint is Hint.RUN_COUNT:
+def _merit(column: Column, evidence: Evidence) -> Merit:
+    kind, words = column.measure.kind, set(column.words)
+    is_set = evidence[column.name] >= CLEAR or (column.hint is Hint.SETTING and column.is_whole)
+    if is_set or column.hint is Hint.RUN_COUNT:
         return Merit.SETTING
-    kind = column.measure.kind
-    is_timed = bool(column.measure.unit) and (column.measure.is_wall_time or kind is Kind.SPEED)
-    if column.is_plain_factor and not is_timed:
-        return Merit.SETTING
-    if column.hint is Hint.SPREAD or kind is Kind.SYSTEM_TIME or column.measure.unit.endswith("Hz"):
+    if column.hint in (Hint.SPREAD, Hint.VERDICT) or kind is Kind.SYSTEM_TIME or column.measure.unit.endswith("Hz"):
         return Merit.SIDE_EFFECT
-    words = set(words_of(column.name).split("_"))
-    if kind in (Kind.CPU_TIME, Kind.USER_TIME, Kind.CYCLES) or (kind is Kind.SPEED and words & DERIVED_SPEEDS):
+    if kind in (Kind.CPU_TIME, Kind.USER_TIME, Kind.CYCLES):
         return Merit.STAND_IN
-    if column.measure.is_wall_time or kind is Kind.SPEED:
-        return _merit_of_time_or_speed(column, words)
-    return Merit.RESULT if column.hint is Hint.RESULT else Merit.OTHER
-
-
-def _merit_of_time_or_speed(column: Column, words: set[str]) -> Merit:
-    if column.is_plain_factor:
+    if kind is Kind.SPEED and words & DERIVED_SPEEDS:
+        return Merit.SPEEDUP
+    if not column.measure.is_wall_time and kind is not Kind.SPEED:
+        return Merit.RESULT if column.hint is Hint.RESULT else Merit.OTHER
+    if column.hint is Hint.SETTING or (column.is_balanced and column.is_round):
         return Merit.RESULT
     if column.hint is Hint.EXTREME:
         return Merit.EXTREME_TIME
-    if column.measure.kind is Kind.SPEED:
+    if kind is Kind.SPEED:
         return Merit.THROUGHPUT
-    if any(map(PHASE.fullmatch, words - {"kernel"})):
+    if any(map(PHASE.fullmatch, words)):
         return Merit.PHASE_TIME
     is_whole = all(WHOLE.fullmatch(word) or GENERIC.fullmatch(word) or CENTRE.fullmatch(word) for word in words)
-    return Merit.WHOLE_TIME if is_whole or column.hint is Hint.RESULT else Merit.OTHER_TIME
+    return Merit.WHOLE_TIME if is_whole or "total" in words or column.hint is Hint.RESULT else Merit.OTHER_TIME
 
 
 def _is_fixed(column: Column) -> bool:
     return len(column.numbers) > 0 and bool(column.numbers.max() < FIXED_DURATION_RATIO * column.numbers.min())
 
 
-def _preference(column: Column) -> tuple[bool, bool]:
-    """A mean or a time of one operation goes before a total over repeats; a whole before a region."""
-    words = words_of(column.name).split("_")
-    return bool(guess_measure(column.name).region), not any(word in ("mean", "avg", "average", "per") for word in words)
+def _preference(column: Column) -> tuple[bool, bool, bool]:
+    """A whole goes before a region, a bare name before a qualified one, and a mean before a total over repeats."""
+    says_of_what = any(not WHOLE.fullmatch(word) for word in subject_of(column.name))
+    return bool(column.measure.region), says_of_what and column.measure.is_wall_time, not OF_ONE & set(column.words)
+
+
+def _restates(column: Column, other: Column) -> bool:
+    """Another statistic of the same thing."""
+    is_alike = column.measure.kind is other.measure.kind and not is_numbered_heading(column.name)
+    return is_alike and subject_of(column.name) == subject_of(other.name)

@@ -7,9 +7,11 @@ from itertools import product
 import numpy as np
 
 from doe.analysis.structure import Scaling
+from doe.measure import Kind
 from doe.tables.parse.columns import labels
-from doe.tables.roles.column import Column
-from doe.tables.roles.guess import guess_scaling
+from doe.tables.roles.column import Column, columns_of
+from doe.tables.roles.evidence import evidence_of
+from doe.tables.roles.hints import guess_scaling
 from doe.tables.roles.response import infer_response
 from doe.tables.table import RawTable
 
@@ -24,13 +26,13 @@ def with_weak_scaling_as_cases(table: RawTable, named: Sequence[str], responses:
     spoken_for = {name.casefold() for name in named}
     if CASE in map(str.casefold, frame.columns):
         return table
-    columns = [Column(frame, name) for name in frame.columns]
+    columns = columns_of(frame)
     free = [column for column in columns if column.name.casefold() not in spoken_for]
     for workers, size in product(_that_change(Scaling.WORKERS, free), _that_change(Scaling.SIZE, free)):
         if not _grow_together(workers, size):
             continue
         wanted = [column for column in columns if column.name.casefold() in map(str.casefold, responses)]
-        response = infer_response(wanted or columns)[0]
+        response = infer_response(wanted or columns, evidence_of(columns))[0]
         if response is None or not response.measure.is_wall_time:
             return table
         cases = f"{workers.name} " + labels(frame, workers.name) + f" with {size.name} " + labels(frame, size.name)
@@ -44,8 +46,14 @@ def with_weak_scaling_as_cases(table: RawTable, named: Sequence[str], responses:
 
 
 def _that_change(scaling: Scaling, columns: Sequence[Column]) -> list[Column]:
-    named = [column for column in columns if guess_scaling(column.name, numeric=True) is scaling]
-    return [column for column in named if column.is_numeric and column.is_named_setting]
+    named = [column for column in columns if _scaling_of(column) is scaling]
+    return [column for column in named if column.is_numeric and (column.is_whole or column.has_levels)]
+
+
+def _scaling_of(column: Column) -> Scaling | None:
+    """A total of anything else, such as `total_images`, is a size too."""
+    is_total = column.words[0] == "total" and column.measure.kind is Kind.UNKNOWN and column.is_numeric
+    return guess_scaling(column.name, numeric=True) or (Scaling.SIZE if is_total and column.is_round else None)
 
 
 def _grow_together(workers: Column, size: Column) -> bool:

@@ -1,0 +1,1 @@
+"""Results in a program's own output: tables among other lines, and logs."""
