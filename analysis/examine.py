@@ -16,6 +16,7 @@ from .gate.regression_gate import Fitted, judge, of_group
 from .hotspots.by_setting import function_means, part_means
 from .hotspots.functions import FunctionTimes
 from .hotspots.profile import Profile
+from .linear.threads import one_thread
 from .metrics.subset.study import study_metrics
 from .metrics.why.explain import explain
 from .next_steps import response_steps, table_steps
@@ -39,6 +40,7 @@ class Observations:
     profile: Profile | None = None
 
 
+@one_thread()
 def examine(groups: Mapping[str, Observations], options: Options) -> Findings:
     """The findings of the one group "", or of several with the gate over them all."""
     responses, is_whole_table = next(iter(groups.values())).structure.responses, "" in groups

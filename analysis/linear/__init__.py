@@ -1,1 +1,1 @@
-"""The linear model that ANOVA, power and designs share. It needs NumPy alone."""
+"""The linear model that ANOVA, power and designs share. It loads neither pandas nor SciPy."""

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from doe.analysis.errors import AnalysisError
 from doe.analysis.examine import Observations, examine
 from doe.analysis.options import Options
@@ -80,8 +78,7 @@ def analyze(
         ),
     )
     structures = [dataset.structure for dataset in datasets.values()]
-    # Threads of a linear algebra library wait for each other by spinning, which on a busy machine takes minutes.
-    with as_input_error(AnalysisError), threadpool_limits(1):
+    with as_input_error(AnalysisError):
         options = replace(
             options,
             baseline=find_baseline(*base, structures) if base else None,

@@ -11,6 +11,7 @@ from doe.analysis.linear.coding import Coding
 from doe.analysis.linear.layout import Layout
 from doe.analysis.linear.model import Model
 from doe.analysis.linear.terms import Term
+from doe.analysis.linear.threads import one_thread
 from doe.design.allowed_settings import AllowedSettings
 from doe.design.exchange import PlotAssignment, best_runs
 from doe.design.replicate import Replicate, strata, varying
@@ -61,6 +62,7 @@ def attainable_rank(allowed: AllowedSettings, terms: Sequence[Term]) -> int:
     return Model(allowed.coding, Layout(near.reshape(-1, len(every))), terms).rank
 
 
+@one_thread()
 def search(
     plan: Plan,
     allowed: AllowedSettings,

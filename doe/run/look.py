@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-
-from threadpoolctl import ThreadpoolController
 
 from doe.analysis.errors import AnalysisError
 from doe.analysis.examine import Observations, examine
@@ -39,8 +36,7 @@ def look_at(store: Store, options: Options, plan: Plan) -> Sighting:
 
 def findings_of(store: Store, options: Options) -> Findings:
     store.sync()
-    # After a product, the threads of a linear algebra library spin for a while, which would be during the next run.
-    with _thread_pools().limit(limits=1), as_input_error(AnalysisError):
+    with as_input_error(AnalysisError):
         dataset = load_table(store.table, TableOptions(baseline_factor=options.baseline and options.baseline[0]))
         responses_only = replace(dataset.structure, metrics=())
         seen = Observations(str(store.table), dataset.frame, responses_only, dataset.rows_read)
@@ -50,11 +46,6 @@ def findings_of(store: Store, options: Options) -> Findings:
 def _names_a_dropped_level(question: Question, plan: Plan) -> bool:
     levels = (item for side in _sides(question) for item in side.items() if item[0] in plan.factors)
     return any(label != INACTIVE and label not in plan.factors[name].levels for name, label in levels)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _settings_of(questions: Iterable[Question]) -> list[Setting]:
