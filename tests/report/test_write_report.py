@@ -131,7 +131,7 @@ def test_trials_and_predictions_have_reports_of_their_own(planted, cli):
     roles = ("--factors", "n", "--response", "wall_s")
     cli("tune", "--replay", "all.csv", *roles, "--budget", 5, "--strategy", "random", "-o", "trials.csv")
     cli("predict", "all.csv", *roles, "--at", "query.csv", "-o", "predicted.csv")
-    for name, section in {"trials": "## Convergence", "predicted": "## Scaling"}.items():
+    for name, section in {"trials": "## Convergence", "predicted": "## Held out"}.items():
         cells = nbformat.read(doe.write_report(f"{name}.csv", f"{name}.ipynb"), 4).cells
         assert any(cell.source.startswith(section) for cell in cells)
         exec("\n".join(cell.source for cell in cells if cell.cell_type == "code"), {})
