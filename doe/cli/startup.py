@@ -10,6 +10,10 @@ ONLY_CALCULATING = ("analyze", "report", "predict")
 """The commands that measure no program, which would inherit their environment."""
 UNUSED_BY_SCIPY = ("f2py", "testing")
 """scipy.special copies every name in NumPy, which loads these: a fifteenth of a small analysis."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+"""From malloc.h."""
+LARGEST_KEPT, MOST_KEPT = 32 << 20, 1 << 30
+"""In bytes: the largest block that glibc can be told to keep, and the free memory that it may keep in all."""
 
 
 def prepare_process(command: str | None) -> None:
@@ -18,8 +22,18 @@ def prepare_process(command: str | None) -> None:
     atexit.register(gc.freeze)
     if command in ONLY_CALCULATING and "numpy" not in sys.modules:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # It would start a thread for each core, and each spins a while.
+        _keep_freed_memory()
         for name in UNUSED_BY_SCIPY:
             _load_on_first_use(name)
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each large array back to the kernel, which clears it for the next: a tenth of a large analysis."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT)
+        mallopt(M_TRIM_THRESHOLD, MOST_KEPT)
 
 
 def _load_on_first_use(name: str) -> None:
