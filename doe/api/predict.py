@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from doe.analysis.linear.threads import one_thread
 from doe.prediction.answer import PredictionOptions, answer
 from doe.prediction.functions import ProfileSource
 from doe.prediction.result import Prediction
@@ -16,6 +17,7 @@ from doe.tables.read import Source, read_table
 from doe.tables.shape import shaped
 
 
+@one_thread()
 def predict(
     tables: Source | Sequence[Source],
     at: Source,
