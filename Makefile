@@ -13,13 +13,14 @@ demo: .venv/demo-ready
 test: .venv/dev-ready
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
 
-# The main job from a plain install, which has neither the sources nor the libraries that only the tests bring.
+# A plain install has neither the sources nor the libraries that only the tests bring. It does the main job, and then
+# passes the tests of tables, which show the most of a new Python or pandas.
 test-install:
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
-	$(PYTHON) -m venv "$$folder/venv" && "$$folder/venv/bin/pip" install --quiet . && \
-	cd "$$folder" && PATH="$$folder/venv/bin:$$PATH" && \
+	$(PYTHON) -m venv "$$folder/venv" && PATH="$$folder/venv/bin:$$PATH" && pip install --quiet . && cd "$$folder" && \
 	doe doctor && doe init && doe run plan.yaml && doe analyze results.csv && \
-	doe report results.csv -o report.html && doe report results.csv -o report.ipynb
+	doe report results.csv -o report.html && doe report results.csv -o report.ipynb && \
+	pip install --quiet pytest hypothesis openpyxl && pytest --quiet "$(CURDIR)/tests/tables"
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check
