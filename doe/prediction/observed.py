@@ -17,7 +17,8 @@ from doe.prediction.timeouts import TimedOutSettings
 from doe.tables.format import RUN_PREFIX, STATUS, Status
 from doe.tables.meta import Meta
 from doe.tables.parse.columns import label, looks_numeric, parse_numbers
-from doe.tables.roles.measures import measured, scales_of
+from doe.tables.roles.measures import measured
+from doe.tables.roles.scaling import scales_of
 from doe.tables.roles.strata import statuses
 from doe.tables.table import RawTable, place
 

@@ -40,7 +40,7 @@ def test_only_an_earlier_prediction_is_overwritten(folder):
 @pytest.mark.parametrize(
     ("query", "options", "message"),
     [
-        ("solver,n\ndirect,5x", {}, "line 2, column 'n'"),
+        ("solver,n\ndirect,5o0", {}, "line 2, column 'n'"),
         ("solver,n\ndirect,", {}, "is empty"),
         ("solver,size\ndirect,5", {"factors": ["solver", "n"]}, "no column 'n'"),
         ("solver,n\nmultigrid,5", {"by": ["solver"]}, "solver = multigrid"),
