@@ -43,7 +43,9 @@ def _blocks(findings: Findings, fronts: list[Front], most: int) -> Iterator[Bloc
     if not has_tradeoff(findings):
         names = listing(fronts[0].points[0].values, last="or")
         for place, chosen in lone_choices(fronts)[:MOST_SENTENCES]:
-            yield Point(f"{f'For {place}: ' if place else ''}{chosen} is not clearly beaten on {names}.")
+            yield Point(
+                f"{f'For {place}: ' if place else ''}{chosen} is not clearly beaten on {names} by any one setting."
+            )
         return
     yield from (_point(findings, one) for one in fronts[:MOST_SENTENCES])
     points = [point for one in fronts for point in one.points]
