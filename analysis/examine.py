@@ -78,8 +78,13 @@ def _examine_group(group: Observations, options: Options) -> tuple[Findings, Fit
     failing = failing_levels(runs)
     columns = ColumnFitter(runs, options, selective=any(level.failed for level in failing))
     responses = with_host_differences(columns)
-    anova = {name: table for name, (table, _) in responses.items()} | columns.metrics()
     study = study_metrics(runs, transform=options.transform, keep=options.keep, resample=options.resample)
+    explanations = [
+        explanation
+        for name, (table, model) in responses.items()
+        for explanation in explain(table, model, study.restating.get(name, ()))
+    ]
+    anova = {name: table for name, (table, _) in responses.items()} | columns.metrics()
     findings = Findings(
         structure=structure,
         data=group.frame,
@@ -90,11 +95,7 @@ def _examine_group(group: Observations, options: Options) -> tuple[Findings, Fit
         anova=anova,
         constant=tuple(name for name in (*structure.responses, *structure.metrics) if name not in anova),
         metrics=study,
-        explanations=tuple(
-            explanation
-            for name, (table, model) in responses.items()
-            for explanation in explain(table, model, study.restating.get(name, ()))
-        ),
+        explanations=tuple(explanations),
         fronts=tuple(find_fronts({name: model for name, (_, model) in responses.items()})),
         part_times={name: means for name in responses if not (means := part_means(runs, name)).empty},
         failing_levels=failing,

@@ -39,7 +39,9 @@ class Fitter:
 
     def margins(self, fit: Fit) -> Margins:
         """The marginal means of a fit's model. They are directions, so all its columns share them."""
-        return self._margins.setdefault(fit.model, Margins(fit))
+        if fit.model not in self._margins:
+            self._margins[fit.model] = Margins(fit)
+        return self._margins[fit.model]
 
     def fit(self, batch: Batch, *, exact: bool, raised: int = 0) -> Iterator[ErrorModel]:
         """Each column gets its own order and error, so that no column changes another's verdict."""

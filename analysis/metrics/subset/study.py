@@ -46,7 +46,8 @@ def study_metrics(
     kept = choice.describe(metrics, correlation, eigenvalues, vectors, size, runs.structure)
     if resample and metrics.account.rows >= resampling.FEWEST_TO_FOLD:
         kept = _resampled(kept, metrics, runs)
-    z_scores = metrics.values.T * np.sqrt(metrics.account.rows - 1)
+    z_scores = metrics.values.T
+    z_scores *= np.sqrt(metrics.account.rows - 1)  # In place, since nothing else reads the values now.
     table = pd.DataFrame(z_scores, runs.frame.index[metrics.rows], metrics.names, copy=False)
     return replace(study, pca=components, subset=kept, standardised=table)
 

@@ -240,3 +240,10 @@ def test_without_repeats_each_workload_has_its_own_speedup_and_best(grid):
     speedups = {one.where["workload"]: one.speedups[-1].speedup for one in anova.effect("threads").growth}
     assert speedups == pytest.approx({"free": 4, "chain": 16.1 / 16.9})
     assert {one.where["workload"]: one.setting["threads"] for one in anova.advice} == {"free": "4", "chain": "2"}
+
+
+def test_levels_with_units_have_their_growth(grid, random):
+    d = grid(size=["512 B", "4 KiB", "64 KiB", "1 MiB"], run_block=3)
+    seconds = d["size"].map({"512 B": 0.5, "4 KiB": 4, "64 KiB": 64, "1 MiB": 1024}) ** 1.5
+    (growth,) = doe.analyze(timed(d, seconds, random)).responses[0].effect("size").growth
+    assert (growth.end, growth.exponent) == ("1 MiB", pytest.approx(1.5, abs=0.02))
