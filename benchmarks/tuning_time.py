@@ -169,8 +169,8 @@ if __name__ == "__main__":
     parser.add_argument("question", choices=QUESTIONS)
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--seeds", type=int, default=30)
-    parser.add_argument("--first-seed", type=int, default=100, help="the search was designed on seeds below 100")
-    options = parser.parse_args()
+    parser.add_argument("--first-seed", type=int, default=200, help="lower seeds were used to design the search")
+    options = parser.parse_intermixed_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     kinds = {make.__name__: [(make(seed), seed) for seed in seeds] for make in (stencil, rugged, branching)}
     if options.tables:

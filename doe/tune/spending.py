@@ -10,9 +10,9 @@ from doe.tune.domain import Point, Points, SearchDomain
 from doe.tune.encoding import Coordinates, Encoding, Floats
 from doe.tune.surrogate import Surrogate
 
-THRIFT = 0.75
-"""The power of a trial's time by which its promise is divided. In benchmarks/tuning_time.py, 1 saves more builds, and
-finds less where the best setting is the slowest."""
+THRIFT = 0.5
+"""The power of a trial's time by which its promise is divided. In benchmarks/tuning_time.py, more than this saves more
+builds, but finds less in the same runs."""
 MOST_TIMED = 1000
 """Of the candidates. The rest count as typical, which bounds the time that a choice takes."""
 LEAST_S = 0.1
