@@ -61,6 +61,9 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
     rows = query.reset_index(drop=True).assign(
         **_figures(spreads), baseline=spreads["baseline"], outside=spreads[OUTSIDE]
     )
+    notes = [*table.notes, *role_notes, *run_notes, *learning_notes, *stand_ins]
+    if options.time_limit and not measure.seconds:
+        notes.append(f"{roles.response} names no unit, so the time limit takes it to be in seconds.")
     if options.time_limit:
         rows[TIME_LIMIT] = list(map(_clock, quantile(spreads, TIME_LIMIT_PROBABILITY) * (measure.seconds or 1)))
     if chosen:
@@ -84,7 +87,7 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
         found.fits,
         known.inputs.assign(**{roles.response: np.exp(known.logs)}).reset_index(drop=True),
         found.tested,
-        (*table.notes, *role_notes, *run_notes, *learning_notes, *stand_ins),
+        tuple(notes),
         measure,
         parts,
         bounds.reset_index(drop=True),

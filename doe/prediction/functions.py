@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from doe.analysis.anova.cleaning.queueing import waiting_shares
 from doe.analysis.hotspots.functions import FunctionTimes
 from doe.analysis.hotspots.places import Places
 from doe.analysis.hotspots.profile import Profile
@@ -17,7 +18,6 @@ from doe.analysis.runs import Runs
 from doe.measure import Kind
 from doe.prediction.models.choice import curve_labels
 from doe.prediction.models.sum_of_parts import REST
-from doe.prediction.queueing import waiting_shares
 from doe.prediction.settings import MeasuredSettings, combinations, matching_rows, nearest_settings, size_columns
 
 SAMPLED_KINDS = (Kind.ELAPSED, Kind.CPU_TIME, Kind.USER_TIME)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from doe.analysis.anova.cleaning.queueing_rules import is_negligible, queued_shares
+from doe.analysis.anova.cleaning.queueing import waiting_shares
+from doe.analysis.anova.cleaning.queueing_rules import is_negligible
 from doe.analysis.linear.arrays import Bools, Floats
 from doe.analysis.runs import Runs
-from doe.measure import Kind
 from doe.prediction.settings import combinations
 
 
@@ -20,17 +20,6 @@ class EvenLoad(NamedTuple):
     variances: Floats
     """What the changing load adds to the logarithm of a time like its own."""
     note: str
-
-
-def waiting_shares(runs: Runs, response: str) -> Floats:
-    """For each run, the share of the response that it waited for a CPU. NaN where that is not known."""
-    structure = runs.structure
-    queue, measure = structure.find(Kind.QUEUED), structure.measure(response)
-    if not queue or measure.kind is not Kind.ELAPSED or measure.region:
-        return np.full(len(runs.frame), np.nan)
-    scale = (structure.measure(queue).seconds or 1) / (measure.seconds or 1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return queued_shares(scale * runs.values(queue), runs.values(response))
 
 
 def even_load(runs: Runs, counted: Bools, inputs: pd.DataFrame, response: str, sizes: list[str]) -> EvenLoad | None:

@@ -61,3 +61,12 @@ def test_a_time_limit_follows_the_unit(response, hours):
     runs = pd.DataFrame({"n": [10, 20, 40, 80], response: [30, 60, 120, 240]})
     limit = doe.predict(runs, pd.DataFrame({"n": [160]}), time_limit=True).table.time_limit[0]
     assert hours < pd.to_timedelta(limit) / pd.Timedelta(hours=1) < 2 * hours
+
+
+def test_a_time_limit_says_when_it_has_to_assume_seconds():
+    def notes(response):
+        runs = pd.DataFrame({"n": [1, 2, 4], response: [100, 200, 400]})
+        return " ".join(doe.predict(runs, pd.DataFrame({"n": [8]}), time_limit=True).notes)
+
+    assert "in seconds" in notes("time")
+    assert "in seconds" not in notes("time_ms")

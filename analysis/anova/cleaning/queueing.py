@@ -8,6 +8,7 @@ from doe.measure import Kind
 
 from ...linear.arrays import Floats, mean_by
 from ...options import Options
+from ...runs import Runs
 from ...structure import Scaling
 from ..batch import Batch
 from ..distributions import each_of
@@ -23,12 +24,10 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
     """The response at each of the sample's runs, less its queued time if that is safe; and what was done."""
     runs, structure = sample.runs, sample.runs.structure
     values, measure = runs.values(response)[sample.positions], structure.measure(response)
-    queue, clock = structure.find(Kind.QUEUED), structure.find(Kind.ELAPSED)
-    if options.classic or not (queue and clock) or not (measure.is_wall_time or measure.kind is Kind.SPEED):
+    clock = structure.find(Kind.ELAPSED)
+    if options.classic or not clock or not (measure.is_wall_time or measure.kind is Kind.SPEED):
         return values, None
-    scale = (structure.measure(queue).seconds or 1) / (structure.measure(clock).seconds or 1)
-    queued, elapsed = scale * runs.values(queue)[sample.positions], runs.values(clock)[sample.positions]
-    shares = queued_shares(queued, elapsed)
+    shares = waiting_shares(runs, clock)[sample.positions]
     known = ~np.isnan(shares)
     if is_negligible(shares):
         return values, None
@@ -45,6 +44,15 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
     if factor := _loading_factor(sample, loads_of(values, shares, _cpu_time(sample)), options):
         return values, replace(found, hindrance=Hindrance.FOLLOWS_A_FACTOR, factor=factor)
     return values * (1 - shares), found
+
+
+def waiting_shares(runs: Runs, clock: str) -> Floats:
+    """For each run, the share of an elapsed time that it waited for a CPU. NaN where that is not known."""
+    queue, measure = runs.structure.find(Kind.QUEUED), runs.structure.measure(clock)
+    if not queue or measure.kind is not Kind.ELAPSED or measure.region:
+        return np.full(len(runs.frame), np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return queued_shares(runs.seconds(queue), runs.seconds(clock))
 
 
 def _cpu_time(sample: Sample) -> Floats:

@@ -35,7 +35,7 @@ LOGISTIC_SLOPE = 1.79
 """Gives the logistic distribution, which is cheap, the 90% interval of the standard normal one."""
 
 
-class Points(NamedTuple):
+class CurvePoints(NamedTuple):
     sizes: Floats
     """N x factors."""
     logs: Floats
@@ -57,7 +57,7 @@ class Misfits(NamedTuple):
 class Curve:
     """The posterior of one curve, for questions on one side of its measurements."""
 
-    def __init__(self, points: Points, side: Floats, prior: ScalingPrior) -> None:
+    def __init__(self, points: CurvePoints, side: Floats, prior: ScalingPrior) -> None:
         """For each factor, `side` is -1 below the measured sizes, 1 above them and 0 among them."""
         self.prior, self.misfits, self.domain = prior, _misfits(prior), Domain.of(points.sizes)
         self.positions, self.is_repeated = self.domain.positions(points.sizes), points.variances > 0

@@ -10,7 +10,7 @@ import pandas as pd
 
 from doe.analysis.linear.arrays import Bools, Floats, Ints, mean_by
 from doe.measure import Kind, Measure
-from doe.prediction.models.curve import Curve, Points
+from doe.prediction.models.curve import Curve, CurvePoints
 from doe.prediction.models.estimate import LogEstimate
 from doe.prediction.models.laws import GROWTH_CLASSES, fitted_sums, power_law
 from doe.prediction.models.prior import ScalingPrior, prior_for
@@ -109,12 +109,12 @@ class ScalingCurves:
                 return others
         return list(self.labels)
 
-    def _points(self, known: MeasuredSettings, sizes: Floats, rows: Ints) -> Points:
+    def _points(self, known: MeasuredSettings, sizes: Floats, rows: Ints) -> CurvePoints:
         """These rows, in the sizes that vary among them."""
         sizes = sizes[rows][:, np.ptp(sizes[rows], axis=0) > 0]
         counts = known.counts[rows]
         variances = run_variance(sizes, known.variances[rows], counts, sizes) / counts
-        return _thinned(Points(sizes, self._sign * known.logs[rows], variances))
+        return _thinned(CurvePoints(sizes, self._sign * known.logs[rows], variances))
 
 
 def _lenders(curves: Mapping[int, Ints], factors: int) -> list[int]:
@@ -151,7 +151,7 @@ def _in_batches(curve: Curve, wanted: Floats, odds: Floats | None) -> Floats:
     return np.hstack([curve.at(batch, odds) for batch in np.array_split(wanted, 1 + len(wanted) // BATCH)])
 
 
-def _thinned(points: Points) -> Points:
+def _thinned(points: CurvePoints) -> CurvePoints:
     """Neighbouring sizes averaged, where there are so many that the cubic cost would show."""
     most = MOST_POINTS_A_FACTOR * min(points.sizes.shape[1], 3)
     if len(points.logs) <= most:
@@ -162,4 +162,4 @@ def _thinned(points: Points) -> Points:
         width *= 1.5
         (cells,) = combinations(pd.DataFrame(np.floor((positions - positions.min(axis=0)) / width)))
     means = mean_by(cells, np.column_stack([np.log(domain.positive(points.sizes)), points.logs, points.variances]))
-    return Points(np.exp(means[:, :-2]), means[:, -2], means[:, -1] / np.bincount(cells))
+    return CurvePoints(np.exp(means[:, :-2]), means[:, -2], means[:, -1] / np.bincount(cells))
