@@ -35,7 +35,8 @@ WITHOUT_BARS = re.compile(rf"(?m)^[^{BARS}\r\n]++(?=\r?$)")
 EMPHASIS = re.compile(r"\*\*|`")
 WIDE_GAP = re.compile(r"(?<=\S) {2,}+(?=\S)")
 FEWEST_RAGGED_LINES = 4
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 20
+"""Arrow's default. A line must fit into one block."""
 
 
 def without_borders(text: str) -> str:

@@ -266,7 +266,8 @@ class RoleAssigner:
         stored = self.take(name for name in self.stored_names("metrics") + self.stored_names("response"))
         if "metrics" not in self.stored:
             self.inferred.append("metrics")
-        if self.options.factors and "factors" not in self.stored:
+        is_in_doubt = self.options.factors and not all(column.is_plainly_measured for column in self.free())
+        if is_in_doubt and "factors" not in self.stored:
             unnamed = self.take(self.designed_factors() or self.factor_like(factors))
             if unnamed := [name for name in unnamed if name not in plot_columns]:
                 self.notes.append(f"These look like factors, but are not in --factors: {', '.join(unnamed)}.")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from doe.analysis.structure import INACTIVE
 from doe.measure import Measure
-from doe.tables.parse.columns import labels, looks_numeric, quantities
+from doe.tables.parse.columns import GLANCE_ROWS, labels, looks_numeric, quantities
 from doe.tables.roles.guess import guess_measure
 from doe.tables.roles.hints import Hint, hint_of, subject_of
 from doe.tables.roles.words import words_of
@@ -24,6 +24,7 @@ RAREST_LEVEL_SHARE = 0.2
 ROUND_SHARE = 0.75
 MOST_REPEATS = 5000
 """More samples or trials are the size of a Monte Carlo run."""
+LONG_FRACTION = re.compile(r"-?\d*\.\d{4,}")
 SAMPLE_ROWS = 2000
 TIME_OF_DAY = re.compile(r"(0[1-9]|1\d|2[0-3]):\d\d:\d\d(\.\d+)?")
 UNIX_TIMES = (1e9, 2.2e9)
@@ -71,6 +72,12 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         return looks_numeric(self.frame, self.name)
+
+    @property
+    def is_plainly_measured(self) -> bool:
+        """Whether it starts with many-digit fractions that all differ, which a glance tells without parsing it."""
+        first = self.frame[self.name].array[:GLANCE_ROWS].tolist()
+        return len(set(first)) == GLANCE_ROWS and all(LONG_FRACTION.fullmatch(str(cell)) for cell in first)
 
     @cached_property
     def _sample(self) -> tuple[Floats, Measure]:

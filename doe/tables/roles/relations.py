@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from doe.analysis.linear.arrays import Floats, Ints, mean_by, number_rows, renumber
 from doe.analysis.structure import Scaling, Structure
 from doe.measure import Kind, Measure
 from doe.tables.roles.words import words_of
@@ -30,14 +31,24 @@ def sample_of(runs: pd.DataFrame) -> pd.DataFrame:
 
 def log_slope(runs: pd.DataFrame, x: "pd.Series[float]", y: "pd.Series[float]", held: Sequence[str]) -> float:
     """The power of x that y goes as, among runs that agree in the `held` factors; NaN if those leave x no room."""
-    centred = _centred(runs, pd.DataFrame({"x": x, "y": y}), held)
-    spread = float((centred.x**2).sum())
-    return float((centred.x * centred.y).sum()) / spread if spread > 1e-12 else math.nan
+    across, up = _centred(np.column_stack([x, y]).astype(float), _groups(runs, held))
+    spread = float(across @ across)
+    return float(across @ up) / spread if spread > 1e-12 else math.nan
 
 
-def _centred(runs: pd.DataFrame, points: pd.DataFrame, held: Sequence[str]) -> pd.DataFrame:
-    logs = points.where(points > 0).dropna().apply(np.log)
-    return logs - (logs.groupby([runs[name] for name in held]).transform("mean") if held else logs.mean())
+def _groups(runs: pd.DataFrame, held: Sequence[str]) -> Ints:
+    """A number for each run's levels of these factors."""
+    codes = np.array([pd.factorize(runs[name])[0] for name in held], np.intp).reshape(len(held), len(runs))
+    return number_rows(codes.T)[0]
+
+
+def _centred(points: Floats, groups: Ints) -> Floats:
+    """The logarithms of the positive points (rows), less their group's mean, with a row a coordinate."""
+    kept = (points > 0).all(axis=1)
+    if not kept.any():
+        return points[:0].T
+    logs, groups = np.log(points[kept]), renumber(groups[kept])
+    return np.asarray(logs - mean_by(groups, logs)[groups]).T
 
 
 def with_relations(structure: Structure, runs: pd.DataFrame, file: str) -> tuple[Structure, list[str]]:
@@ -50,8 +61,11 @@ def with_relations(structure: Structure, runs: pd.DataFrame, file: str) -> tuple
     if is_untold and (found := _kind_of_response(structure, runs) or _kind_of_file(file)):
         measures[response], reason = found
         notes.append(f"{response} was taken as a {'time' if measures[response].is_wall_time else 'speed'}, {reason}.")
-    for name in structure.metrics:
-        if not measures[name].parts and not measures[name].counter and _is_derived(name, structure, runs):
+    undeclared = [name for name in structure.metrics if not measures[name].parts and not measures[name].counter]
+    frees = (None, *structure.factors) if undeclared else ()
+    groupings = [_groups(runs, [name for name in structure.factors if name != free]) for free in frees]
+    for name in undeclared:
+        if _is_derived(name, structure, runs, groupings):
             # Its other part, a baseline or an amount of work, is in no column but its own.
             measures[name] = replace(measures[name], parts=(response, name))
     scales = dict(structure.scales)
@@ -89,18 +103,17 @@ def amounts_in(runs: pd.DataFrame, factor: str, amounts: Mapping[str, float]) ->
     return runs[factor].map(amounts).astype(float)
 
 
-def _is_derived(metric: str, structure: Structure, runs: pd.DataFrame) -> bool:
-    """Whether it is the response, or one over it, times something that only the settings fix."""
+def _is_derived(metric: str, structure: Structure, runs: pd.DataFrame, groupings: Sequence[Ints]) -> bool:
+    """Whether it is the response, or one over it, times something that is fixed within the groups of some grouping."""
     measure, response = structure.measure(metric), structure.responses[0]
     if COMPARISONS & set(words_of(metric).split("_")) and measure.kind in (Kind.SPEED, Kind.RATIO):
         return "speedup" in words_of(metric) or Scaling.WORKERS in structure.scales.values()
     if measure.kind not in (Kind.UNKNOWN, Kind.SPEED, Kind.RATIO):
         return False
-    points = runs[[metric, response]].set_axis(["x", "y"], axis="columns")
-    for free in (None, *structure.factors):
-        centred = _centred(runs, points, [name for name in structure.factors if name != free])
-        moving = centred[centred.y.abs() > ROUNDING]
-        misfit = min((moving.x + moving.y).abs().max(), (moving.x - moving.y).abs().max())
-        if len(moving) > 2 and misfit < min(ROUNDING, moving.y.abs().max() / 20):
+    points = np.column_stack([runs[metric], runs[response]]).astype(float)
+    for groups in groupings:
+        centred = _centred(points, groups)
+        x, y = centred[:, np.abs(centred[1]) > ROUNDING]
+        if len(y) > 2 and min(np.abs(x + y).max(), np.abs(x - y).max()) < min(ROUNDING, np.abs(y).max() / 20):
             return True
     return False

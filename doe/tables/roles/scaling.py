@@ -12,9 +12,10 @@ from doe.tables.parse.columns import quantities
 from doe.tables.roles.hints import HOW_MANY, PHASE, THINGS, guess_scaling
 from doe.tables.roles.relations import amounts_in, log_slope
 from doe.tables.roles.words import anywhere, words_of
-from doe.tables.spelling import NUMBER
+from doe.tables.spelling import NUMBER, as_number
 
 MULTIPLES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "b": 1e9}
+STARTS_AS_NUMBER = re.compile(r"\s*[-+\u2212]?[.\d]")
 ABBREVIATED = re.compile(rf"(?i)({NUMBER}) ?([kmgb]?)")
 SHAPE_OR_FILE = re.compile(
     r"(?i)\d+( ?[x\u00d7*] ?\d+)+|.+\.(txt|csv|json|bin|dat|raw|mtx|png|jpe?g|bmp|p[bgp]m|pdf|tsp|cnf|in|wav|mp4)"
@@ -46,6 +47,11 @@ def amounts_of(levels: Mapping[str, Sequence[str]]) -> dict[str, dict[str, float
     """For the factors whose levels are all amounts, such as 8, `4 KiB` or `10k`, each level's number."""
     amounts = {}
     for name, own in levels.items():
+        if not all(map(STARTS_AS_NUMBER.match, own)):
+            continue
+        if len(plain := {level: number for level in own if (number := as_number(level)) is not None}) == len(own):
+            amounts[name] = plain
+            continue
         numbers = quantities(pd.DataFrame({name: pd.array(own, dtype="str")}), name).values.tolist()
         abbreviated = [found for level in own if (found := ABBREVIATED.fullmatch(level))]
         if not all(map(math.isfinite, numbers)) and len(abbreviated) == len(own):
