@@ -31,6 +31,7 @@ def _keep_freed_memory() -> None:
     """glibc gives each large array back to the kernel, which clears it for the next: a tenth of a large analysis."""
     import ctypes
 
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # So that Arrow and NumPy reuse each other's.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT)
         mallopt(M_TRIM_THRESHOLD, MOST_KEPT)

@@ -22,7 +22,10 @@ SHAPE_OR_FILE = re.compile(
 )
 AMOUNT_OF_WORK = re.compile(rf"{HOW_MANY}(events|requests|messages|operations|ops|queries|transactions)")
 TUNED = re.compile(
-    anywhere(r"(block|tile|chunk|buffer|cache|leaf)(size)?|unroll|stride|threshold|cutoff|level|version|seed|id|pool")
+    anywhere(
+        r"(block|tile|chunk|buffer|cache|leaf)(size)?|unroll|stride|threshold|cutoff|level|version|seed|id|pool|"
+        r"algo\w*|method|variant|mode|rev"
+    )
 )
 """A time that rises with one of these shows a poor choice, and no more work."""
 WORKERS_OR_WORK = re.compile(r".*(node|task|job|vertice).*")
