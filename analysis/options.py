@@ -10,7 +10,9 @@ if TYPE_CHECKING:  # A plain `doe run` checks its options, and must not wait for
     from .tradeoffs.condition import Condition
 
 ALPHA = 0.05
+"""The customary chance of a false verdict."""
 MARGIN = 0.02
+"""The default for `Options.margin`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,7 @@ LEAST_COUNT_RISE = 1.1
 MOST_DOUBTFUL = 0.1
 """A count is given only if what may be missing from it is at most this share."""
 MOST_LINES_ALIGNED = 30
+"""A function's longest lines. Aligning takes time that grows as the cube of this."""
 MOVED = 0.5
 """Lines that lose this share of what their function gains show that the source has moved between the builds."""
 

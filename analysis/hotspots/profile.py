@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..linear.arrays import Floats, Ints
 
 NO_CALLER = -1
+"""The caller of an outermost frame."""
 
 
 @dataclass(frozen=True, slots=True)

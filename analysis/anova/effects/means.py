@@ -13,6 +13,7 @@ from ..fit import Fit
 LEVELS_OF_A_NUMBER = 7
 """A continuous factor with more values is shown at this many, spread over its range."""
 UNUSED = -1
+"""The side of a setting that is part of no mean."""
 Held = tuple[tuple[str, int], ...]
 """Other factors, each with the code of the level at which it is held."""
 

@@ -8,6 +8,7 @@ from .exchange import NOTHING_NEW, SubsetSearch
 MAX_EXACT_METRICS = 20
 """These have a quarter of a million subsets of up to `LARGEST_SIZE`, and each further metric adds half again."""
 LARGEST_SIZE = 8
+"""About as many counters as a processor can count at once."""
 POOL, WIDE_POOL = 16, 32
 """The metrics that are searched in full, about 40,000 subsets, and those that backward elimination starts from."""
 

@@ -8,7 +8,9 @@ from ..results import Pca
 VARIANCE_KEPT = 0.9
 """The top of the usual range, 70% to 90%."""
 LEAST_LOADINGS = 8
+"""The components whose loadings are kept, however few are real, so that a figure can show the next ones."""
 NORMAL_95 = 1.645
+"""The 95th percentile of a normal value, in standard deviations."""
 FEWEST_DRAWS, MOST_DRAWS = 4, 100
 OPERATIONS_FOR_DRAWS = 2e7
 """Between those bounds, as many are drawn as take about so many multiplications: some milliseconds."""

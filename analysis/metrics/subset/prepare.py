@@ -14,6 +14,7 @@ from ...runs import Runs
 from ..results import Preparation
 
 MAX_METRICS = 2000
+"""The study takes time that grows as the cube of this."""
 COMPLETE_SHARE = 0.8
 """Metrics with the most gaps are left out until this share of the runs has all the rest."""
 RECURRING_SHARE = 0.6

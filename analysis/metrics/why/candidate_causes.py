@@ -17,6 +17,7 @@ from .settings import SettingMetrics, Shift
 from .time_breakdown import CPU, OVER_USER, cpu_is_in_seconds, link_of
 
 MOST_TRIED, MOST_SUSPECTS = 16, 8
+"""The counts that are fitted, which are those that follow the time most closely, and those that are listed."""
 LEAST_SHARE_CARRIED = 0.25
 """Of the effect: what a count's fitted cost must account for, for it to be named."""
 LEAST_SHARE_AFFORDED = 0.5

@@ -7,6 +7,7 @@ import numpy as np
 from ...linear.arrays import Floats
 
 MOST_COMPANIONS = 4
+"""Enough counts of any kind fit any time."""
 MOST_ERROR_LEFT = 0.7
 """A companion must leave less than this share of the squared error."""
 LEAST_ERROR = 0.01
@@ -27,7 +28,7 @@ def fit_cost(count: Floats, companions: Floats, time: Floats) -> CostFit:
     """Least relative squares of time = cost x count + other costs, none negative, by forward selection.
 
     The companions, a row each, are what may cost time beside it: a fixed start, instructions, and counts that belong
-    to other factors. Few are let in, because enough counts of any kind fit any time.
+    to other factors.
     """
     columns = np.vstack([count, companions]) / time
     lengths = np.maximum(np.linalg.norm(columns, axis=1), 1e-300)
