@@ -97,7 +97,8 @@ def _prediction_report(names: Sequence[str]) -> Report:
     from doe.report.prediction_figures import prediction_sections
 
     found = read_prediction(names[0])
-    return Report("Predicted performance", "prediction", found, prediction_sections(found), read_prediction, names, {})
+    question = "What will new runs measure?"
+    return Report(question, "prediction", found, prediction_sections(found), read_prediction, names, {})
 
 
 def _tuning_report(source: Source, names: Sequence[str]) -> Report:
@@ -105,7 +106,7 @@ def _tuning_report(source: Source, names: Sequence[str]) -> Report:
     from doe.report.tuning_figures import tuning_sections
 
     found = read_tuning(source)
-    return Report("Tuning", "tuning", found, tuning_sections(found), read_tuning, names, {})
+    return Report("Which setting is best?", "tuning", found, tuning_sections(found), read_tuning, names, {})
 
 
 def _chosen(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from doe.analysis.looks import Stop
 from doe.measure import Kind
 from doe.report.display import Analysis
 from doe.report.page import Block, Heading, Note, Page, Point, Table
-from doe.report.run import warnings_page
+from doe.report.run import troubles_page
 from doe.report.sentences.baseline import baseline_points, gate_point
 from doe.report.sentences.cautions import fit_cautions, table_cautions
 from doe.report.sentences.effects import effect_points
@@ -54,7 +54,7 @@ def comparison_page(findings: Compared) -> Page:
             blocks.append(Heading(anova.column))
         blocks += [*baseline_points(findings, anova), *effect_points(findings, anova), _chart(findings, anova)]
         blocks += fit_cautions(anova)
-    blocks += [*table_cautions(findings), *warnings_page(findings.run, with_logs=findings.is_kept)]
+    blocks += [*table_cautions(findings), *troubles_page(findings.run, with_logs=findings.is_kept)]
     return Page([*blocks, *_cold_runs(findings.run), *_still_open(findings), Note(_small_print(findings))])
 
 

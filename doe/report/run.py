@@ -36,7 +36,15 @@ def outcome_page(summary: Summary, *, findings_follow: bool = False) -> Page:
     return Page(blocks)
 
 
-def warnings_page(summary: Summary, *, with_logs: bool = True) -> Page:
+def warnings_page(summary: Summary) -> Page:
+    """The troubles, and what the findings will repeat from the meta file."""
+    builds = dict.fromkeys(map(_differing_levels, summary.identical_builds))
+    contradictions = (Point(text, warning=True) for text in summary.contradictions)
+    return Page([*troubles_page(summary), *map(identical_builds_warning, builds), *contradictions])
+
+
+def troubles_page(summary: Summary, *, with_logs: bool = True) -> Page:
+    """The runs that failed or were disturbed, the metrics that could not be read, and files that were written over."""
     points = [
         _trouble(trouble if with_logs else replace(trouble, log=None))
         for trouble in summary.troubles[:MOST_TROUBLES_SHOWN]
@@ -44,10 +52,7 @@ def warnings_page(summary: Summary, *, with_logs: bool = True) -> Page:
     if more := sum(len(trouble.runs) for trouble in summary.troubles[MOST_TROUBLES_SHOWN:]):
         points.append(Point(f"See the column run_note for {count(more, 'more run')}.", warning=True))
     points += [Point(f"The metric {name} {reason}", warning=True) for name, reason in summary.unread.items()]
-    for builds in dict.fromkeys(map(_differing_levels, summary.identical_builds)):
-        points.append(identical_builds_warning(builds))
     points += [Point(displaced_note(copy), warning=True) for copy in summary.displaced]
-    points += [Point(text, warning=True) for text in summary.contradictions]
     return Page(points)
 
 

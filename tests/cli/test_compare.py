@@ -18,6 +18,12 @@ def test_the_screen_has_the_verdict_the_sizes_and_a_chart_and_no_file_is_left(cl
     assert not list(folder.iterdir())
 
 
+def test_identical_builds_are_named_once(cli):
+    build = "echo true > {build_dir}/x; true {a}"
+    done = cli("compare", "sh {build_dir}/x", "--factor", "a=1,2", "--shell", "--build", build, "--replicates", 2)
+    assert done.stdout.count("identical") == 1
+
+
 def test_a_written_plan_continues_the_kept_table(cli):
     options = ["--factor", "n=1,2", "--env", "A=b=c", "--replicates", 2, "-o", "r.csv", "--write-plan", "plan.yaml"]
     found = cli.json("compare", "test {n} -gt 0", "test {n} != {x}", *options)

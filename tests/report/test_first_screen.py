@@ -51,6 +51,13 @@ def test_a_scaling_curve_and_its_sentence_give_the_planted_speedup(planted):
     )
 
 
+def test_a_curve_places_levels_with_units_at_their_amounts(planted):
+    sizes = {"4 KiB": 4, "64 KiB": 64, "1 MiB": 1024}
+    (axes,) = plot.scaling(doe.analyze(planted(lambda size: sizes[size], size=list(sizes)))).axes
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == list(sizes)
+    assert axes.lines[0].get_xdata() / axes.lines[0].get_xdata()[0] == pytest.approx([1, 16, 256])
+
+
 def test_growth_is_drawn_for_each_algorithm_and_a_reversal_is_told_both_ways(planted):
     table = planted(
         lambda n, algo: n**2 if algo == "naive" else 300 * n, n=[10, 100, 1000, 10000], algo=["naive", "cut"]

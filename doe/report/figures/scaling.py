@@ -44,17 +44,18 @@ def scaling(findings: Findings, response: str | None = None) -> Figure:
     """The speedup with more workers beside the ideal, or the mean at each size of the problem."""
     anova = anova_of(findings, response)
     effect = needed(scaling_effects(anova), "curve over workers or sizes")[0]
+    amounts = {mean.level: findings.structure.amount(effect.factor, mean.level) for mean in anova.levels[effect.factor]}
     figure, (axes,) = panels(height=3.7, width=NARROW_INCHES)
     if effect.growth[0].speedups:
-        _draw_speedups(axes, effect)
+        _draw_speedups(axes, effect, amounts)
         entitle(figure, f"Speedup in {anova.column} with more {effect.factor}")
     else:
-        _draw_growth(axes, anova, effect)
+        _draw_growth(axes, anova, effect, amounts)
         entitle(figure, f"How {anova.column} grows with {effect.factor}")
-    levels = sorted((mean.level for mean in anova.levels[effect.factor]), key=float)
+    levels = sorted(amounts, key=amounts.__getitem__)
     ticks = levels[:: 1 + (len(levels) - 1) // MOST_TICKS]
     axes.set_xscale("log")
-    axes.set_xticks([float(level) for level in ticks], [label(level, 9, 1) for level in ticks])
+    axes.set_xticks([amounts[level] for level in ticks], [label(level, 9, 1) for level in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(label(effect.factor, 40, 1))
     if axes.get_legend_handles_labels()[0]:
@@ -62,29 +63,35 @@ def scaling(findings: Findings, response: str | None = None) -> Figure:
     return figure
 
 
-def _draw_speedups(axes: Axes, effect: Effect) -> None:
+def _draw_speedups(axes: Axes, effect: Effect, amounts: Mapping[str, float]) -> None:
     """From the same figures as the sentence. A dot that is ringed is where more workers stop paying."""
     curves, limits = effect.growth[:MOST_LINES], []
     for nth, growth in enumerate(curves):
         speedups = {growth.start: 1.0} | {one.level: one.speedup for one in growth.speedups}
         name = label(setting(growth.where), 36, 1) or "measured"
-        axes.plot([*map(float, speedups)], [*speedups.values()], color=COLOURS[nth], marker=MARKERS[nth], label=name)
+        axes.plot(
+            [amounts[level] for level in speedups],
+            [*speedups.values()],
+            color=COLOURS[nth],
+            marker=MARKERS[nth],
+            label=name,
+        )
         if growth.stops_paying:
-            limits.append((float(growth.stops_paying), speedups[growth.stops_paying]))
+            limits.append((amounts[growth.stops_paying], speedups[growth.stops_paying]))
     if limits:
         x, y = np.transpose(limits)
         axes.scatter(x, y, s=170, facecolor="none", edgecolor=BLACK, label="more does not pay")
-    for nth, (start, end) in enumerate(dict.fromkeys((float(one.start), float(one.end)) for one in curves)):
+    for nth, (start, end) in enumerate(dict.fromkeys((amounts[one.start], amounts[one.end]) for one in curves)):
         axes.plot([start, end], [1, end / start], "--", color=GREY, zorder=1, label="" if nth else "ideal")
     round_ticks(axes, "y", log=True)
     axes.set_ylabel("times faster")
 
 
-def _draw_growth(axes: Axes, anova: Anova, effect: Effect) -> None:
+def _draw_growth(axes: Axes, anova: Anova, effect: Effect, amounts: Mapping[str, float]) -> None:
     """A mean that a timeout bounds, or that lacks settings, is not of the same work, so it stands off the line."""
     values: list[float] = []
     for nth, (name, line) in enumerate(list(_lines(anova, effect).items())[:MOST_LINES]):
-        means = {float(mean.level): mean for mean in line if known(mean.mean)}
+        means = {amounts[mean.level]: mean for mean in line if known(mean.mean)}
         whole = sorted((size, mean.mean) for size, mean in means.items() if not (mean.bound or mean.partial))
         axes.plot(*np.reshape(whole, (-1, 2)).T, color=COLOURS[nth], marker=MARKERS[nth], label=label(name, 36, 1))
         for size, mean in means.items():

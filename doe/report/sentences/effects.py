@@ -103,7 +103,9 @@ def qualifications(anova: Anova, effect: Effect, *, dependence_stated: bool) -> 
         elif test.factors == (effect.factor,) and rivals:
             yield Point(f"This design cannot tell it from {rivals}.")
         elif set(test.factors) == {effect.factor, *effect.partners} and rivals and dependence_stated:
-            text = f"This design cannot tell its dependence on {listing(effect.partners)} from {rivals}."
+            text = (
+                f"This design cannot tell its dependence on {listing(effect.partners)} from the interaction {rivals}."
+            )
             yield Point(text, minor=effect.standing is Standing.DIFFERS)
 
 

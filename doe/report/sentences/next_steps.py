@@ -52,18 +52,23 @@ def _goal(step: NextStep) -> str:
 
 
 def _step(findings: Findings, step: NextStep) -> str:
+    match step.action:
+        case Action.REPLICATE:
+            return _replicate(findings, step)
+        case Action.ADD_HOSTS:
+            return _more_hosts(step)
+        case Action.USE_CPU_TIME:
+            return sooner_sentence(findings, step, counters="`counters: [sim_instructions]` in the plan")
+        case Action.BREAK_ALIASES:
+            return _aliased(findings, step)
     subjects, runs = listing(step.subjects), count(step.count or 0, "run")
     retry = ", then: doe run PLAN --retry" if findings.structure.design else "."
     left = f"last {runs}" if step.count else "experiment"
     return {
         Action.FINISH: f"Finish the {left}: the same doe run command resumes.",
-        Action.REPLICATE: _replicate(findings, step),
-        Action.ADD_HOSTS: _more_hosts(step),
-        Action.USE_CPU_TIME: sooner_sentence(findings, step, counters="`counters: [sim_instructions]` in the plan"),
         Action.REFINE_CLOCK: f"Record {step.response} with more digits, or make the runs longer.",
         Action.NARROW_RANGES: "Run a second surface, over narrower ranges around the best setting.",
         Action.SEPARATE_LEAKS: f"To test {subjects}, vary them while the larger factors stay at one level.",
-        Action.BREAK_ALIASES: _aliased(findings, step),
         Action.FILL_GAPS: f"Run the missing combinations of levels: without them {subjects} cannot be estimated.",
         Action.RAISE_TIMEOUT: f"To measure the {runs} that timed out, raise the timeout{retry}",
         Action.MEND_FAILURES: f"Mend the {runs} that failed{retry}",
@@ -123,8 +128,7 @@ def _was_run_from_a_plan(findings: Findings) -> bool:
 
 
 def _aliased(findings: Findings, step: NextStep) -> str:
-    if step.action is not Action.BREAK_ALIASES or not step.response:
-        return ""
+    assert step.response
     anova = findings.anova[step.response]
     chains = (f"{term} from {listing(anova.term(term).aliases, 2, 'or')}" for term in step.subjects[:MOST_CHAINS])
     text = f"This design cannot tell {', nor '.join(chains)}"

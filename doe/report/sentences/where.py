@@ -25,7 +25,7 @@ MOST_PATH_PARTS = 2
 
 
 @dataclass(frozen=True)
-class Words:
+class TimeWords:
     """What to call the time, and the places that it goes to."""
 
     time: str = "the extra time"
@@ -36,7 +36,7 @@ class Words:
 
 
 # A server's samples cover its client's whole run, so the shares are of that, even where the response is a latency.
-OF_A_SERVICE = Words(
+OF_A_SERVICE = TimeWords(
     "the client's extra run time",
     "the service's ",
     "in the kernel, working for the service",
@@ -44,10 +44,10 @@ OF_A_SERVICE = Words(
 )
 
 
-def _words(findings: Findings, found: Hotspots) -> Words:
+def _words(findings: Findings, found: Hotspots) -> TimeWords:
     structure = findings.structure
     if not (structure.has_service and structure.explaining_region(found.response) == SERVICE):
-        return Words("the extra CPU time") if found.of_cpu_time else Words()
+        return TimeWords("the extra CPU time") if found.of_cpu_time else TimeWords()
     if found.of_cpu_time or not structure.is_served(found.response):
         return replace(OF_A_SERVICE, time="the extra CPU time")
     return OF_A_SERVICE
@@ -126,7 +126,7 @@ def _routine(routine: Routine) -> str:
     return short_name(routine.function) if routine.function else f"unnamed code of {routine.module}"
 
 
-def _in_full(spot: Hotspot, words: Words) -> str:
+def _in_full(spot: Hotspot, words: TimeWords) -> str:
     text = words.owner + place(spot)
     if spot.caller:
         text += f", called from {short_name(spot.caller)}"
@@ -156,12 +156,12 @@ def _outside_share(found: Hotspots) -> float:
     return (found.kernel_share or 0) + (found.waiting_share or 0)
 
 
-def _outside(found: Hotspots, words: Words) -> list[tuple[float, str]]:
+def _outside(found: Hotspots, words: TimeWords) -> list[tuple[float, str]]:
     shares = {words.kernel: found.kernel_share, words.waiting: found.waiting_share}
     return [(share, where) for where, share in shares.items() if share and share >= LEAST_SHARE]
 
 
-def _in_shares(found: Hotspots, words: Words) -> list[str]:
+def _in_shares(found: Hotspots, words: TimeWords) -> list[str]:
     large = [spot for spot in found.functions[:MOST_NAMED] if (spot.share or 0) >= LEAST_SHARE]
     parts = [(spot.share or 0, f"in {_in_full(spot, words) if spot is large[0] else place(spot)}") for spot in large]
     parts = sorted(parts + _outside(found, words), reverse=True)
@@ -176,7 +176,7 @@ def _in_shares(found: Hotspots, words: Words) -> list[str]:
     return [f"{shares[0]} of {words.time} is {parts[0][1]}", *clauses[1:]]
 
 
-def _in_seconds(found: Hotspots, words: Words) -> list[str]:
+def _in_seconds(found: Hotspots, words: TimeWords) -> list[str]:
     first, *others = _largest(found.functions)
     clauses = [f"{quantity(first.extra_s, IN_SECONDS)} more is spent in {_in_full(first, words)}"]
     clauses += [f"{quantity(spot.extra_s, IN_SECONDS)} more in {place(spot)}" for spot in others]
@@ -189,7 +189,7 @@ def _savings(found: Hotspots) -> list[str]:
     return [f"but {listing(saved)}"] if saved else []
 
 
-def _unshown(found: Hotspots, words: Words) -> list[str]:
+def _unshown(found: Hotspots, words: TimeWords) -> list[str]:
     first, *others = _largest(found.functions)
     extra = f"{quantity(first.extra_s, IN_SECONDS)} more ({interval(first.low, first.high, IN_SECONDS)})"
     levels = setting({found.factor: found.level}), other_level(found.factor, found.reference)
