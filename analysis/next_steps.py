@@ -36,7 +36,7 @@ FAR_STEADIER = 2
 def table_steps(findings: Findings, planned_runs: int | None) -> Iterator[NextStep]:
     """The steps that concern the runs themselves."""
     rows = findings.rows
-    if findings.provisional:
+    if findings.provisional and (rows.used or not rows.failed):  # While every run fails, more would fail too.
         left = planned_runs - rows.read if planned_runs and planned_runs > rows.read else None
         yield NextStep(Action.FINISH, count=left)
     if findings.tuning:

@@ -23,7 +23,7 @@ LEFT_OF_ALL = 1e-3
 def restating(runs: Runs, response: str) -> tuple[str, ...]:
     """Clocks and speeds that follow a timed response; the response rescaled, or a piece of it; and their formulas."""
     structure = runs.structure
-    names = [name for name in structure.metrics if name != response]
+    names = [name for name in structure.metrics if name != response and not np.isnan(runs.values(name)).all()]
     kinds = {name: structure.measure(name).kind for name in names}
     sources = {response, *structure.measure(response).parts}
     found = {name for name in names if name == f"{structure.measure(name).region}.{response}"}

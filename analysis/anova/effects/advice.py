@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...linear.arrays import Bools, Floats, Ints, number_rows
+from ...linear.arrays import Bools, Floats, Ints, mean_by, number_rows, renumber
 from ...linear.terms import ancestors
 from ...structure import Scaling
 from ..response_model import ResponseModel
@@ -112,10 +112,19 @@ def _roles(model: ResponseModel, effects: Sequence[Effect]) -> tuple[list[str], 
         counts = zip(coding.factors, troubled.T, strict=True)
         real |= {name for name, codes in counts if len(set(codes)) < len(coding.levels[name])}
     real |= ancestors(real, coding.parents)
-    given = [name for name in coding.factors if structure.is_given(name)]
+    given = [name for name in coding.factors if structure.is_given(name) and not _buys_a_requirement(model, name)]
     if len(given) == len(coding.factors):  # With no code to choose, the environment is the choice.
         given = [name for name in given if structure.scales.get(name) in (Scaling.SIZE, Scaling.WORKLOAD)]
     return [name for name in given if name in real], [name for name in coding.factors if name in real - set(given)]
+
+
+def _buys_a_requirement(model: ResponseModel, factor: str) -> bool:
+    """Whether it is a size whose cheapest level never meets the requirements. It is chosen then, as a mesh is."""
+    if model.sample.runs.structure.scales.get(factor) is not Scaling.SIZE or not model.unmet.any():
+        return False
+    levels = renumber(model.sample.layout.settings[:, model.coding.factors.index(factor)])
+    cheapest = mean_by(levels, model.scale.worse * model.setting_means[:, None]).argmin()
+    return bool(model.unmet[levels == cheapest].all())
 
 
 def _numbered(choices: Choices, factors: Sequence[str]) -> Ints:

@@ -75,3 +75,10 @@ def test_a_smaller_problem_does_not_beat_a_larger_one(grid, random):
 def test_a_requirement_may_name_a_factor(solver):
     findings = doe.analyze(solver, response="wall_s", require=["error * depth < 0.3", "idle == 'b'"])
     assert findings.responses[0].best.winner.setting == {"depth": "4", "slow": "no", "idle": "b"}
+
+
+def test_a_size_that_a_requirement_only_caps_is_still_not_advised(grid, random):
+    d = grid(size=[10, 100, 1000], algo=["a", "b"], run_block=3)
+    seconds = d["size"] * np.where(d.algo == "a", 1, 2) * random.lognormal(0, 0.02, len(d))
+    (table,) = doe.analyze(d.assign(wall_s=seconds), require="wall_s < 500").responses
+    assert [advice.setting for advice in table.advice] == [{"algo": "a"}]
