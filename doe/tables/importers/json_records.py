@@ -21,16 +21,16 @@ REPEATS = ("samples", "runs", "values", "data", "raw", "results", "trials", "mea
 SUMMARIES = ("overall", "summary", "total")
 SAMPLE_RECORDS = 20
 MOST_DEPTH = 6
+CONTAINERS = (dict, list)
 
 Row = dict[str, Any]
 
 
 def recognises(file: ToolFile) -> bool:
-    return (
-        len(_rows(file.document)) > 1
-        or isinstance(file.document, list)
-        or bool(file.first_record and not file.document)
-    )
+    if file.document is None:
+        return bool(file.first_record)
+    is_list = isinstance(file.document, list) and any(isinstance(item, dict) for item in file.document[:1])
+    return is_list or len(_rows(file.document)) > 1
 
 
 def read(file: ToolFile) -> RawTable:
@@ -63,11 +63,11 @@ def table_of_rows(rows: Iterable[Mapping[str, object]], path: Path) -> RawTable:
 
 def _rows(node: Any, key: str = "", depth: int = 0, passed_over: list[str] | None = None) -> list[Row]:
     """The runs in any part of a document. An object's own values hold for each run of the collection within it."""
-    if depth > MOST_DEPTH or not isinstance(node, dict | list):
+    if depth > MOST_DEPTH or not isinstance(node, CONTAINERS):
         return []
     if isinstance(node, list):
         return _of_list(node, key, depth)
-    own = {name: value for name, value in node.items() if not isinstance(value, dict | list)}
+    own = {name: value for name, value in node.items() if not isinstance(value, CONTAINERS)}
     if len(own) == len(node):
         return _of_sweep(own, key) or [own]
     if columns := _as_columns(node):
@@ -109,9 +109,10 @@ def _of_list(items: list[Any], key: str, depth: int) -> list[Row]:
 
 def _of_sweep(values: Row, key: str) -> list[Row]:
     """`{"100": 0.2, "200": 0.9}`."""
-    is_sweep = len(values) > 1 and all(name.isdigit() and _is_number(value) for name, value in values.items())
+    if len(values) < 2 or not all(map(str.isdigit, values)) or not all(map(_is_number, values.values())):
+        return []
     heading = key if guess_measure(key).kind in (*TIMES, Kind.SPEED) else "value"
-    return [{"key": name, heading: value} for name, value in values.items()] if is_sweep else []
+    return [{"key": name, heading: value} for name, value in values.items()]
 
 
 def _as_columns(node: Row) -> list[Row]:
