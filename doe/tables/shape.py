@@ -17,6 +17,7 @@ from doe.tables.read import Source
 from doe.tables.roles.layouts import (
     with_metrics_as_columns,
     with_serial_as_one_worker,
+    with_speedup_named,
     without_amounts_in_names,
     without_summary_rows,
 )
@@ -64,7 +65,7 @@ def _of_own_layout(table: RawTable, options: TableOptions) -> RawTable:
     table = without_amounts_in_names(table, named)
     has_response = any(match_name(name, table.frame.columns) for name in options.response or ())
     if not (WALL_TIME in table.frame or table.unit_columns or is_turned or has_response):
-        table = with_variants_as_levels(table, named)
+        table = with_speedup_named(with_variants_as_levels(table, named), named)
     return with_weak_scaling_as_cases(with_serial_as_one_worker(table), named, options.response or ())
 
 

@@ -133,3 +133,19 @@ def test_a_hash_table_is_a_variant_and_no_checksum(load):
 def test_a_load_test_is_judged_by_its_throughput(load):
     text = "clients,duration_s,req_per_s,p99_ms\n1,0.5,200.5,6.1\n10,2.1,480.5,31.2\n"
     assert load(text).structure.responses == ("req_per_s",)
+
+
+@pytest.mark.parametrize("text", ["1,1.0\n2,1.91\n3,2.72\n4,3.43\n", "n,mpi1,mpi2,mpi4\n10,1,1.7,2.9\n20,1,1.8,3.4\n"])
+def test_unnamed_results_that_rise_from_one_are_speedups(load, text):
+    structure = load(text).structure
+    assert structure.responses == ("speedup",)
+    assert Scaling.WORKERS in structure.scales.values()
+
+
+def test_results_that_outgrow_the_first_column_are_no_speedups(load):
+    assert load("1,1.0\n2,4.1\n3,9.2\n4,16.3\n").structure.responses == ("column 2",)
+
+
+def test_medians_side_by_side_are_variants(load):
+    structure = load("run,oldMedian,plainMedian\n1,0.39,0.73\n2,0.33,0.64\n3,0.34,0.63\n").structure
+    assert len(structure.levels["variant"]) == 2

@@ -18,6 +18,10 @@ LOGS = {
         "n = 10\n2 threads: 3 ms\n4 threads: 2 ms\nn = 20\n2 threads: 9 ms\n4 threads: 5 ms\n",
         {"n": ["10", "10", "20", "20"], "threads": ["2", "4", "2", "4"], "time": [3, 2, 9, 5]},
     ),
+    "an optional plural": (
+        "1 worker(s): 90 ms\n3 worker(s): 35 ms\n",
+        {"workers": ["1", "3"], "time": [90, 35]},
+    ),
     "a serial baseline": (
         "Serial: 9.5 s\n2 threads: 5.5 s\n4 threads: 3.5 s\n8 threads: 2.5 s\n",
         {"threads": ["1", "2", "4", "8"], "time": [9.5, 5.5, 3.5, 2.5]},

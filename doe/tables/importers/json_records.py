@@ -67,9 +67,9 @@ def _rows(node: Any, key: str = "", depth: int = 0, passed_over: list[str] | Non
         return []
     if isinstance(node, list):
         return _of_list(node, key, depth)
+    if set(map(type, node.values())).isdisjoint(CONTAINERS):
+        return _of_sweep(node, key) or [node]
     own = {name: value for name, value in node.items() if not isinstance(value, CONTAINERS)}
-    if len(own) == len(node):
-        return _of_sweep(own, key) or [own]
     if columns := _as_columns(node):
         return [own | row for row in columns]
     parts = {name: _rows(value, name, depth + 1, passed_over) for name, value in node.items() if name not in own}

@@ -9,11 +9,12 @@ import pandas as pd
 from doe.analysis.structure import Scaling
 from doe.measure import Kind
 from doe.tables.parse.columns import labels
+from doe.tables.parse.header import is_numbered_heading
 from doe.tables.parse.quantities import NOT_MEASURED
 from doe.tables.roles.column import Column, columns_of
 from doe.tables.roles.guess import guess_measure
 from doe.tables.roles.hints import SERIAL, Hint, guess_scaling, hint_of
-from doe.tables.roles.reshape import MOST_VARIANTS, NAMES_HEADING, VARIANT
+from doe.tables.roles.reshape import MOST_VARIANTS, NAMES_HEADING, VALUE, VARIANT
 from doe.tables.roles.words import anywhere, words_of
 from doe.tables.table import RawTable, located
 
@@ -22,6 +23,9 @@ COMPARISON = re.compile(
 )
 SUMMARY = re.compile(r"mean|avg|average|median|min|max|std|stddev|stdev|total|sum")
 MOST_METRICS = 100
+SPEEDUP, WORKERS = "speedup", "workers"
+SUPERLINEAR = 1.25
+"""Caches seldom give more than this many times the speedup that the workers alone could."""
 
 
 def with_metrics_as_columns(table: RawTable, named: Sequence[str]) -> RawTable:
@@ -79,6 +83,29 @@ def with_serial_as_one_worker(table: RawTable) -> RawTable:
                 table = replace(table, frame=frame, notes=(*table.notes, note))
                 break
     return table
+
+
+def with_speedup_named(table: RawTable, named: Sequence[str]) -> RawTable:
+    """Unnamed results that are 1 on one worker, and from there rise no faster than the workers, are speedups."""
+    frame, result = table.frame, table.frame.columns[-1]
+    if named or SPEEDUP in frame.columns or not (result == VALUE or is_numbered_heading(result)):
+        return table
+    gains = Column(frame, result)
+    for name in frame.columns[:-1]:
+        is_named = guess_scaling(name, numeric=True) is Scaling.WORKERS
+        if (is_named or is_numbered_heading(name)) and _are_speedups(gains, Column(frame, name)):
+            names = {result: SPEEDUP} if is_named or WORKERS in frame.columns else {result: SPEEDUP, name: WORKERS}
+            note = f"{result} was taken to be a speedup, as it is 1 where {name} is 1 and rises from there."
+            measured = tuple(names.get(column, column) for column in table.measured)
+            return replace(table, frame=frame.rename(columns=names), notes=(*table.notes, note), measured=measured)
+    return table
+
+
+def _are_speedups(gains: Column, workers: Column) -> bool:
+    is_base = workers.sample == 1
+    if gains.is_whole or not workers.is_whole or not is_base.any() or not (gains.sample[is_base] == 1).all():
+        return False
+    return bool((gains.sample <= SUPERLINEAR * workers.sample).all() and gains.numbers.mean() > 1)
 
 
 def without_amounts_in_names(table: RawTable, named: Sequence[str]) -> RawTable:

@@ -78,8 +78,13 @@ def with_variants_as_levels(table: RawTable, named: Sequence[str]) -> RawTable:
 
 
 def _is_constant(column: Column, merit: Merit) -> bool:
-    """A baseline's time may well be the same in every row."""
-    return merit is Merit.SETTING and not column.varies
+    """A baseline's time may well be the same in every row, and so is the speedup under `omp_1` beside `omp_4`."""
+    is_of_series = sum(_stem(name) == _stem(column.name) for name in column.frame.columns) > 2
+    return merit is Merit.SETTING and not column.varies and not (is_of_series and (column.numbers == 1).all())
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\d+", "", name)
 
 
 def _cells(column: Column, heading: str) -> "pd.Series[str]":
@@ -146,7 +151,9 @@ def _unnamed_variants(merits: dict[Column, Merit], factors: Sequence[Column]) ->
         return []
     plain = [column for column in merits if column.measure.kind is Kind.UNKNOWN and column.hint is Hint.NONE]
     plain = [column for column in plain if not is_numbered_heading(column.name)]
-    if len(plain) > 1 and len({re.sub(r"\d+", "", column.name) for column in plain}) == 1:
+    if len(plain) > 1 and len({_stem(column.name) for column in plain}) == 1:
+        return plain
+    if not factors and plain and any(map(CENTRE.fullmatch, set.intersection(*(set(c.words) for c in plain)))):
         return plain
     if len({column.is_whole for column in plain if column.numbers.any()}) > 1:
         return []

@@ -36,6 +36,7 @@ VALUE = re.compile(
 )
 SEPARATOR = re.compile(r"[,;|()\[\]{}]|\s-\s|-+>|=>|\u2192")
 BRACKETED_UNIT = re.compile(r"[(\[](?:in )?([^\s()\[\]]++)[)\]]")
+OPTIONAL_PLURAL = re.compile(r"(?<=\d )([^\W\d_]{3,}+)\(s\)")
 PAIR_OF_WORDS = re.compile(r"([^:=]{1,40}?) *+[:=]\s*+([^:=]*\w[^:=]*)")
 FILLERS = re.compile(r"(?i)(?:^|\s)(?:with|for|of|using|on|in|at|is|was|and|x|de|con|com|para)$")
 
@@ -56,7 +57,7 @@ def parse_line(line: str, *, untimed: bool) -> list[Line]:
     if PERCENTILE.match(line):
         return []
     line = FLAG.sub(r" \1=\2", TIME_COMMAND.sub(_spelt_out, line[:LONGEST_LINE]))
-    text = BRACKETED_UNIT.sub(_kept_if_unit, CLUTTER.sub(" ", line))
+    text = BRACKETED_UNIT.sub(_kept_if_unit, OPTIONAL_PLURAL.sub(_as_plural, CLUTTER.sub(" ", line)))
     values: list[tuple[str, str, Unit | None]] = []
     loose: list[str] = []
     position = 0
@@ -78,6 +79,11 @@ def parse_line(line: str, *, untimed: bool) -> list[Line]:
 def _spelt_out(found: re.Match[str]) -> str:
     user, system, real = found[1], found[2], found[3] or found[4]
     return f", real={real if ':' in real else f'{real}s'} user={user}s sys={system}s"
+
+
+def _as_plural(found: re.Match[str]) -> str:
+    """The brackets of `4 thread(s)` hold no unit, as those of `4 time(s)` do."""
+    return f"{found[1]}s" if guess_measure(found[1]).kind is Kind.UNKNOWN else found[0]
 
 
 def _kept_if_unit(found: re.Match[str]) -> str:
@@ -113,7 +119,7 @@ def _name(before: str, after: str, *, is_amount: bool) -> tuple[str, str, int]:
     words = before.split()
     if is_amount and words and hint_of(words[-1]) in (Hint.SETTING, Hint.REPETITION):
         return words[-1], " ".join([label, *words[:-1]]), 0
-    noun = re.match(r" ([^\W\d_]{3,}+)(?:\(s\))?(?! *=)", after)
+    noun = re.match(r" ([^\W\d_]{3,}+)(?! *=)", after)
     if is_amount and noun and (noun[1].endswith("s") or hint_of(noun[1]) is Hint.SETTING):
         return "threads" if noun[1] == "thread" else noun[1], f"{label} {before}", noun.end()
     return FILLERS.sub("", before.strip()), label, 0
