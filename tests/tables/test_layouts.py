@@ -1,6 +1,7 @@
 import pytest
 
 from doe.analysis.structure import Scaling
+from doe.errors import InputError
 from doe.tables.load import load_table
 from doe.tables.options import TableOptions
 
@@ -149,3 +150,30 @@ def test_results_that_outgrow_the_first_column_are_no_speedups(load):
 def test_medians_side_by_side_are_variants(load):
     structure = load("run,oldMedian,plainMedian\n1,0.39,0.73\n2,0.33,0.64\n3,0.34,0.63\n").structure
     assert len(structure.levels["variant"]) == 2
+
+
+LEAGUE = (
+    "## {}\n\n| Rank | Library | Time |\n|---|---|---|\n| 1st | [{}](a.md) | 1,5 s |\n| 2nd | [{}](b.md) | {} |\n\n"
+)
+
+
+def test_league_tables_compare_their_names_under_each_title(load):
+    structure = load(
+        LEAGUE.format("Maps", "ash", "oak", "2,5 s") + LEAGUE.format("Photos", "oak", "ash", "4 s")
+    ).structure
+    assert {name: set(own) for name, own in structure.levels.items()} == {
+        "section": {"Maps", "Photos"},
+        "Library": {"ash", "oak"},
+    }
+    assert structure.scales == {"section": Scaling.WORKLOAD}
+
+
+def test_a_row_between_bars_is_not_dropped_for_an_odd_cell(load):
+    with pytest.raises(InputError, match="'4 or so' is not a number"):
+        load(LEAGUE.format("Maps", "ash", "oak", "2,5 s") + LEAGUE.format("Photos", "oak", "ash", "4 or so"))
+
+
+def test_numbers_for_headings_are_sizes_if_the_time_grows(load):
+    assert load("sort,100,200,400\nheap,1.1,2.3,4.9\nshell,1.4,3.5,8.8\n").structure.scales == {
+        "parameter": Scaling.SIZE
+    }

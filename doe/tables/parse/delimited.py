@@ -32,7 +32,8 @@ BARS = "|\u2502\u2503\u2551"
 RULE = re.compile(r"(?m)^[ \t]*+[+|\u2502-\u257f][-=+|: \u2500-\u257f]{3,}+(?=\r?$)")
 OUTER_BAR = re.compile(rf"(?m)^[ \t]*+[{BARS}]|[{BARS}][ \t]*+(?=\r?$)")
 WITHOUT_BARS = re.compile(rf"(?m)^[^{BARS}\r\n]++(?=\r?$)")
-EMPHASIS = re.compile(r"\*\*|`")
+EMPHASIS = re.compile(r"\*\*|`|\[(?=[^\[\]\n]{1,200}+\]\()|\]\([^()\s]{1,500}+\)")
+"""Markdown's, and all of a link but its text."""
 WIDE_GAP = re.compile(r"(?<=\S) {2,}+(?=\S)")
 FEWEST_RAGGED_LINES = 4
 BLOCK_BYTES = 1 << 20

@@ -27,6 +27,8 @@ MOST_REPEATS = 5000
 LONG_FRACTION = re.compile(r"-?\d*\.\d{4,}")
 SAMPLE_ROWS = 2000
 TIME_OF_DAY = re.compile(r"(0[1-9]|1\d|2[0-3]):\d\d:\d\d(\.\d+)?")
+PLACINGS = ("rank", "ranking", "place", "position")
+PLACE = re.compile(r"^#|(st|nd|rd|th|\.)$")
 UNIX_TIMES = (1e9, 2.2e9)
 """The years 2001 to 2039, in seconds."""
 
@@ -125,12 +127,21 @@ class Column:
                 return not self.has_levels
             case Hint.REMARK:
                 return True
-        return self.name.lower() in ("time", "t") and self._is_moment()
+        return self._is_placing() or (self.name.lower() in ("time", "t") and self._is_moment())
 
     @property
     def is_measurement(self) -> bool:
         """Whether it can be a response or a metric."""
         return self.is_numeric and not self.is_label and self.hint is not Hint.IDENTIFIER
+
+    def _is_placing(self) -> bool:
+        """A place before a name, as in a league table, follows from the results. MPI's ranks start at 0."""
+        if self.name.lower() not in PLACINGS or self.name in self.frame.columns[-2:]:
+            return False
+        following = self.frame.columns[list(self.frame.columns).index(self.name) + 1]
+        places = [PLACE.sub("", value) for value in self.values[:MAX_LEVELS]]
+        counts = places == [str(place) for place in range(1, len(places) + 1)]
+        return (counts or places[0] != self.values[0]) and not looks_numeric(self.frame, following)
 
     def _is_moment(self) -> bool:
         """Whether it tells when, and not how long."""

@@ -105,7 +105,7 @@ def _are_speedups(gains: Column, workers: Column) -> bool:
     is_base = workers.sample == 1
     if gains.is_whole or not workers.is_whole or not is_base.any() or not (gains.sample[is_base] == 1).all():
         return False
-    return bool((gains.sample <= SUPERLINEAR * workers.sample).all() and gains.numbers.mean() > 1)
+    return bool((gains.sample <= SUPERLINEAR * workers.sample).all() and gains.numbers.max() > SUPERLINEAR)
 
 
 def without_amounts_in_names(table: RawTable, named: Sequence[str]) -> RawTable:

@@ -210,4 +210,4 @@ def _split_numbered(names: Sequence[str], unnamed: str) -> tuple[str, list[str],
         return REPEAT, levels, stem
     if (is_time or not stem) and 0 < SPAN_OF_SIZES * min(numbers) <= max(numbers):
         return "size", levels, stem or unnamed
-    return None
+    return None if stem else ("parameter", levels, unnamed)

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from doe.analysis.structure import Scaling
 from doe.tables.meta import Meta
 from doe.tables.parse.columns import quantities
-from doe.tables.roles.hints import HOW_MANY, PHASE, THINGS, guess_scaling
+from doe.tables.roles.hints import CHOICE, HOW_MANY, PHASE, THINGS, guess_scaling
 from doe.tables.roles.relations import amounts_in, log_slope
 from doe.tables.roles.words import anywhere, words_of
 from doe.tables.spelling import NUMBER, as_number
@@ -31,6 +31,7 @@ TUNED = re.compile(
 WORKERS_OR_WORK = re.compile(r".*(node|task|job|vertice).*")
 """The nodes of a cluster or of a graph."""
 WORKERS_IF_FASTER = re.compile(r"[npt]|" + anywhere(r"\w*(threads?|proc\w*|cores?|workers?|ranks|gpus)"))
+TITLE = re.compile(r"section( \d+)?")
 GRAPH_NODES = 1000
 """A study of scaling that starts at this many nodes is of a graph or a mesh, and not of a cluster."""
 KINDS_OF_INPUT = re.compile(
@@ -74,7 +75,7 @@ def scales_of(
     for name, own_levels in levels.items():
         scaling = _by_name(name, amounts.get(name))
         if runs is not None and name not in amounts:
-            scaling = scaling or _by_levels(own_levels)
+            scaling = scaling or _by_levels(own_levels) or _beside_a_choice(name, levels)
         elif runs is not None and time:
             others = [other for other in levels if other != name]
             exponent = log_slope(runs, amounts_in(runs, name, amounts[name]), runs[time], others)
@@ -105,6 +106,12 @@ def _by_levels(levels: Sequence[str]) -> Scaling | None:
         for level, words in zip(levels, map(words_of, levels), strict=True)
     ]
     return Scaling.WORKLOAD if sum(are_inputs) >= max(2, 0.6 * len(levels)) else None
+
+
+def _beside_a_choice(name: str, factors: Iterable[str]) -> Scaling | None:
+    """Where the rows name the alternatives, the titles above them tell what each was tried on."""
+    has_choice = any(re.fullmatch(CHOICE, words_of(factor)) for factor in factors)
+    return Scaling.WORKLOAD if has_choice and TITLE.fullmatch(name) else None
 
 
 def _by_growth(name: str, named: Scaling | None, amounts: Mapping[str, float], exponent: float) -> Scaling | None:

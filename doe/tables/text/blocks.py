@@ -71,8 +71,10 @@ def _splits(line: str) -> list[Cells]:
     label = list(takewhile(lambda word: not _is_number(word), words))
     ways += [WIDE_GAP.split(line.strip()), [" ".join(label), *words[len(label) :]] if label else [], words]
     cut = [tuple(cell.strip() for cell in way) for way in ways]
-    # Only between bars may a cell hold what looks like a line of a log.
-    return [cells if line[:1] in BARS or not any(map(_is_pair, cells)) else () for cells in cut]
+    if line and line[0] in BARS and len(cut[0]) > 1:
+        # Bars part a line that they enclose, and only there may a cell hold what looks like a line of a log.
+        return [cut[0], *[()] * (len(cut) - 1)]
+    return [() if any(map(_is_pair, cells)) else cells for cells in cut]
 
 
 def _with_units_attached(words: Sequence[str]) -> list[str]:
@@ -149,12 +151,19 @@ def _rows(lines: Sequence[str], start: int, width: int) -> tuple[list[Cells], in
     for position in range(start, len(lines)):
         if RULE.fullmatch(lines[position]):
             continue
-        fitting = (cells for cells in _splits(lines[position]) if len(cells) == width and _is_row(cells, rows))
+        fitting = (cells for cells in _splits(lines[position]) if len(cells) == width)
+        # Bars show that a row belongs to the table, whatever its cells say.
+        is_boxed = bool(rows) and position == end and lines[position].lstrip()[0] in BARS
+        fitting = (cells for cells in fitting if _is_row(cells, rows) or (is_boxed and _has_digits(cells[1:])))
         if (row := next(fitting, None)) is None:
             break
         rows.append(row)
         end = position + 1
     return rows, end
+
+
+def _has_digits(cells: Cells) -> bool:
+    return any(cell[:1].isdigit() for cell in cells)
 
 
 def _is_row(cells: Cells, above: Sequence[Cells]) -> bool:

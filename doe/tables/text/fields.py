@@ -18,6 +18,7 @@ NAME = "name"
 """The heading for what a line says that it is about."""
 CLUTTER = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d)?[\d.,:+Z-]*+)?|^\[?\d\d:\d\d:\d\d[\d.,]*+\]?(?= +\D)|"
+    r"(?:@|\b[Aa]t:?) \d\d:\d\d:\d\d\S*+|"
     r"\b(?:INFO|DEBUG)\b:?|(?:±|\+/-) ?[\d.]++|[~*`\u2248]|\.{3,}+|[=_#-]{3,}+|\(wall clock\)|\(h:mm:ss[^)]*+\)"
 )
 """Times of day, levels of logging, spreads and decoration."""
