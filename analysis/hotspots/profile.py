@@ -39,3 +39,5 @@ class Profile:
     """How many samples that time rests on."""
     counts: Mapping[str, Floats] = field(default_factory=dict)
     """The simulated counts in the frame itself, by column. NaN in an entry that holds only samples."""
+    regions: Mapping[str, "Profile"] | None = None
+    """The samples of each region that the program marked, with the same frames. None if the file has no such record."""

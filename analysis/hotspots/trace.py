@@ -34,6 +34,8 @@ MORE_CPU_TIME = 1.25
 def trace(table: Anova, model: ResponseModel, times: FunctionTimes) -> list[Hotspots]:
     """An entry for each comparison that states an effect, and for those that the response left undecided."""
     structure = model.sample.runs.structure
+    if own := (times.profile.regions or {}).get(model.scale.measure.region):
+        times = FunctionTimes.of(replace(own, regions=None), len(times.sampled))
     if model.scale.measure.kind not in COSTS or structure.is_tuning or not times.sampled.any():
         return []
     if structure.has_service and structure.explaining_region(table.column) != SERVICE:
@@ -66,7 +68,9 @@ class Tracer:
     times: FunctionTimes
 
     def trace(self, pair: Comparison, alpha: float, *, shown: bool) -> Hotspots:
-        entry = Hotspots(pair.factor, pair.level, pair.reference, self.response, pair.where, shown)
+        entry = Hotspots(
+            pair.factor, pair.level, pair.reference, self.response, pair.where, shown, of_whole_run=self._is_wider
+        )
         on_settings = Comparer(self.model, pair.factor).weights(pair)
         if not (repeats := self._repeats) or not _covers(repeats, on_settings):
             return entry
@@ -116,7 +120,7 @@ class Tracer:
         """Shares are of the response's extra time, or of all that was found if that is more, so they never pass 1."""
         before, after = unsampled.response_seconds()
         drift = min(after, changes.totals[1]) * (1 - 1 / changes.machine)
-        if not entry.shown or not (effect := after - before - drift) > 0:
+        if not entry.shown or entry.of_whole_run or not (effect := after - before - drift) > 0:
             return entry
         kernel, waiting = unsampled.kernel_seconds(), unsampled.waiting_seconds()
         in_cpu = changes.totals[1] / changes.machine - changes.totals[0] + kernel
@@ -129,6 +133,11 @@ class Tracer:
             waiting_share=float(waiting / whole) if waiting else None,
             of_cpu_time=of_cpu_time,
         )
+
+    @property
+    def _is_wider(self) -> bool:
+        """Whether the samples are of the whole run and the response is not, as with a timer that the program prints."""
+        return self.model.scale.measure.region not in ("", SERVICE) and self.times.profile.regions is not None
 
     def _is_matched(self, pair: Comparison, weights: Floats) -> bool:
         """Whether both sides have the same settings of the other factors. If not, those could pass for this one."""

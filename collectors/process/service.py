@@ -66,7 +66,7 @@ class RunningService:
         if self._knows_peak and (peak_bytes := live_usage.largest_peak_bytes()):
             values["max_rss_bytes"] = max(peak_bytes, self._watch.together_bytes)
         measurement = Measurement(exit=0, values=values, disturbances=self._counting.disturbances)
-        add_samples(measurement, self._sampler, (self._began, ended))
+        add_samples(measurement, self._sampler, (self._began, ended), {})
         return measurement
 
     def end(self) -> Measurement:

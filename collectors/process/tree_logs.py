@@ -1,6 +1,6 @@
 """The kernel's logs of a process and of all that it forks, kept drained."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
 from ..counters.exec_log import ExecLog
@@ -9,7 +9,7 @@ from ..disturbances import Disturbance, Sign
 from ..errors import CannotCount, Reason
 from ..execution import Measurement
 from ..queueing.switch_log import SwitchLog
-from ..sampling.sampler import Sampler
+from ..sampling.sampler import Edges, Sampler
 from .waiting import Waiter
 
 
@@ -57,10 +57,14 @@ def keep_drained(waiter: Waiter, records: Records, drain: Callable[[], None], st
         stack.callback(waiter.remove, descriptor)
 
 
-def add_samples(measurement: Measurement, sampler: Sampler | CannotCount | None, edges: Sequence[float]) -> None:
+def add_samples(
+    measurement: Measurement, sampler: Sampler | CannotCount | None, edges: Edges, regions: Mapping[str, Edges]
+) -> None:
     try:
         if isinstance(sampler, CannotCount):
             raise sampler
-        measurement.samples = sampler.finish(edges) if sampler else None
+        if sampler:
+            measurement.samples = sampler.finish(edges)
+            measurement.samples.regions = {name: sampler.during(spans) for name, spans in regions.items()}
     except CannotCount as refusal:
         measurement.disturbances.append(Disturbance(Sign.NOT_SAMPLED, (refusal,)))

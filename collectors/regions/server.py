@@ -3,8 +3,9 @@
 import os
 import socket
 import struct
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, MutableSequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
@@ -18,6 +19,8 @@ from .marker import GO_ON, MESSAGE, MOST_DESCRIPTORS, USAGE_FIELDS, WAIT
 
 MOST_REGIONS = 1000
 """Each adds columns. A program with more has put a loop's index in their names."""
+MOST_SAMPLED_REGIONS = 20
+"""Each has a profile of its own in every run."""
 MOST_MESSAGES_AT_ONCE = 1000
 """From one process, so that a busy one cannot keep the launcher from the others or from the timeout."""
 FEW_MESSAGES = MOST_MESSAGES_AT_ONCE // 10
@@ -72,8 +75,8 @@ class RegionServer:
 
     def __init__(self, listener: socket.socket, waiter: Waiter, counting: Counting, sampled: str | None) -> None:
         self._sampled = sampled
-        self.edges: list[float] = []
-        """The times at which the region that is `sampled` opened and closed, in turn."""
+        self.edges: dict[str, MutableSequence[float]] = {}
+        """For the first regions, and the one that is `sampled`, the times at which each opened and closed, in turn."""
         self.disturbances: list[Disturbance] = []
         self._waiter = waiter
         self._counting = counting
@@ -127,8 +130,9 @@ class RegionServer:
         elif calls:
             region = self._regions[name]
             region.close(now, ended, int(calls), *rest)
-            if name == self._sampled and not region.open_in:
-                self.edges += (region.began, ended)
+            is_sampled = name in self.edges or name == self._sampled or len(self.edges) < MOST_SAMPLED_REGIONS
+            if is_sampled and not region.open_in:
+                self.edges.setdefault(name, array("d")).extend((region.began, ended))
         else:
             self._regions[name].open(now)
 

@@ -53,7 +53,8 @@ class SamplingRates:
         """So many samples slow an execution by up to a fifth, so they are scaled to the timed one's CPU time."""
         if measured.samples and (cpu_s := _cpu_s(measured)):
             self._samples += measured.samples.stacks.total()
-            measured.samples.period_s *= (self._cpu_s or cpu_s) / cpu_s
+            for samples in (measured.samples, *measured.samples.regions.values()):
+                samples.period_s *= (self._cpu_s or cpu_s) / cpu_s
 
     def further_passes(self) -> Iterator[Pass]:
         """Those that the run which was timed last still needs. Each is to be noted before the next is taken."""

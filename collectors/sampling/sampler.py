@@ -51,6 +51,8 @@ MOST_LOST_SHARE = 0.01
 ALWAYS = (0, inf)
 
 Item = TypeVar("Item")
+Edges = Sequence[float]
+"""Spans of time, whose beginnings and ends alternate."""
 
 
 class Sampler:
@@ -140,18 +142,18 @@ class Sampler:
         if not space.threads:
             del self._spaces[pid]
 
-    def finish(self, edges: Sequence[float] = ALWAYS) -> Samples:
-        """The samples of some spans of time, whose beginnings and ends alternate in `edges`.
-
-        Raises `CannotCount` if so many are missing that the rest would understate the time.
-        """
+    def finish(self, edges: Edges = ALWAYS) -> Samples:
+        """The samples in `edges`. Raises `CannotCount` if so many are missing that they would understate the time."""
         self.drain()
         if self._throttled or self._lost > MOST_LOST_SHARE * self._seen:
             raise CannotCount(Reason.SAMPLES_LOST)
+        return self.during(edges)
+
+    def during(self, edges: Edges) -> Samples:
         return Samples(self._period_s * self._stride, _within(edges, self._kept), _within(edges, self._python.pairs))
 
 
-def _within(edges: Sequence[float], timed: Iterable[tuple[float, Item]]) -> Counter[Item]:
+def _within(edges: Edges, timed: Iterable[tuple[float, Item]]) -> Counter[Item]:
     return Counter(item for taken, item in timed if bisect_right(edges, taken) % 2)
 
 

@@ -50,6 +50,8 @@ class Samples:
     stacks: Counter[Stack] = field(default_factory=Counter)
     python: Counter[tuple[Address, tuple[PythonLine, ...]]] = field(default_factory=Counter)
     """In a tree with a Python, some sampled instructions, each with its thread's Python stack, which may be empty."""
+    regions: dict[str, "Samples"] = field(default_factory=dict)
+    """Those that were taken while each `doe.region` was open."""
 
 
 def side_by_side(ranks: Sequence[Samples]) -> Samples:
@@ -59,6 +61,8 @@ def side_by_side(ranks: Sequence[Samples]) -> Samples:
         stride = round(whole.period_s / samples.period_s)
         whole.stacks.update(islice(samples.stacks.elements(), 0, None, stride))
         whole.python.update(samples.python)
+    for name in {name for samples in ranks for name in samples.regions}:
+        whole.regions[name] = side_by_side([samples.regions[name] for samples in ranks if name in samples.regions])
     return whole
 
 

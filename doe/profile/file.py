@@ -46,13 +46,8 @@ class ProfileWriter:
         file = self._open()
         new: list[list[Any]] = []
         line = {"format": FORMAT, "run": run, "writer": self._name, "first_frame": len(self._frames), "frames": new}
-        line["sampled"] = _encoded(
-            {
-                FRAME: [self._number(stack, new) for stack in tally.seconds],
-                SECONDS: tally.seconds.values(),
-                SAMPLES: map(tally.samples.__getitem__, tally.seconds),
-            }
-        )
+        line["sampled"] = self._sampled(tally, new)
+        line["regions"] = {name: self._sampled(part, new) for name, part in sorted(tally.regions.items())}
         if tally.counts:
             names = sorted({name for counts in tally.counts.values() for name in counts})
             columns = {name: [counts[name] for counts in tally.counts.values()] for name in names}
@@ -65,6 +60,11 @@ class ProfileWriter:
             self._file = None
             with file:
                 os.fsync(file)
+
+    def _sampled(self, tally: Tally, new: list[list[Any]]) -> dict[str, str]:
+        frames = [self._number(stack, new) for stack in tally.seconds]
+        samples = map(tally.samples.__getitem__, tally.seconds)
+        return _encoded({FRAME: frames, SECONDS: tally.seconds.values(), SAMPLES: samples})
 
     def _number(self, stack: NamedStack, new: list[list[Any]]) -> int:
         """The number of the stack's innermost frame. The frames that had none yet are added to `new`."""

@@ -2,6 +2,7 @@
 
 from binascii import a2b_base64
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ class StoredProfiles:
         self._unread = list(paths)
         self._frames: dict[Frame, int] = {}
         self._runs: dict[RunKey, list[Columns]] = {}
+        self._regions: dict[RunKey, dict[str, Columns]] = {}
         self._numbers: dict[str, NDArray[np.int64]] = {}
         """For each writer, our number of each of its frames."""
 
@@ -31,7 +33,7 @@ class StoredProfiles:
             mend = f"{path} is damaged. Move it away to go on without profiles"
             with as_input_error(OSError, where=f"{path} cannot be read"):
                 for line in read_lines(path):
-                    with as_input_error(LookupError, TypeError, ValueError, where=mend):
+                    with as_input_error(AttributeError, LookupError, TypeError, ValueError, where=mend):
                         self._add(line)
 
     def of_rows(self, runs: Sequence[RunKey]) -> Profile | None:
@@ -40,14 +42,24 @@ class StoredProfiles:
         parts = [(row, part) for row, run in enumerate(runs) for part in self._runs.get(run, ())]
         if not parts:
             return None
+        whole = self._profile(list(self._frames), parts)
+        if not any(run in self._regions for run in runs):
+            return whole
+        by_region: dict[str, list[tuple[int, Columns]]] = {}
+        for row, run in enumerate(runs):
+            for name, part in self._regions.get(run, {}).items():
+                by_region.setdefault(name, []).append((row, part))
+        return replace(whole, regions={name: self._profile(whole.frames, own) for name, own in by_region.items()})
 
+    @staticmethod
+    def _profile(frames: Sequence[Frame], parts: Sequence[tuple[int, Columns]]) -> Profile:
         def column(name: str) -> NDArray[np.float64]:
             pieces = [part[name] if name in part else np.full(len(part[FRAME]), np.nan) for _, part in parts]
             return np.concatenate(pieces, dtype=np.float64)
 
         counters = dict.fromkeys(name for _, part in parts for name in part if name not in TYPES)
         return Profile(
-            frames=list(self._frames),
+            frames=frames,
             row=np.repeat([row for row, _ in parts], [len(part[FRAME]) for _, part in parts]),
             frame=np.concatenate([part[FRAME] for _, part in parts]),
             seconds=column(SECONDS),
@@ -65,6 +77,11 @@ class StoredProfiles:
         parts = [_decoded(line[kind]) for kind in ("sampled", "counted") if kind in line]
         order, started = line["run"]
         self._runs[order, started] = [part | {FRAME: numbers[part[FRAME]]} for part in parts if len(part[FRAME])]
+        if "regions" in line:
+            regions = {name: _decoded(part) for name, part in line["regions"].items()}
+            self._regions[order, started] = {
+                name: part | {FRAME: numbers[part[FRAME]]} for name, part in regions.items()
+            }
 
     def _with_frames(self, known: NDArray[np.int64], new: Sequence[Sequence[Any]]) -> NDArray[np.int64]:
         numbers = np.concatenate([known, np.full(len(new), NO_CALLER)])

@@ -32,6 +32,8 @@ class Tally:
     """The simulated counts, by column."""
     rate: float = 0
     """The samples taken for each second of one execution's CPU time."""
+    regions: dict[str, "Tally"] = field(default_factory=dict)
+    """The samples of each region that the program marked."""
 
     def __bool__(self) -> bool:
         return bool(self.samples or self.counts)
@@ -54,6 +56,8 @@ def of_one_run(passes: Sequence[Tally]) -> Tally:
         for stack, seconds in tally.seconds.items():
             kept = _without_callers(stack) if stack in rare else stack
             whole.add(kept, tally.samples[stack], seconds * tally.rate / whole.rate)
+    for name in {name for tally in passes for name in tally.regions}:
+        whole.regions[name] = of_one_run([tally.regions[name] for tally in passes if name in tally.regions])
     return whole
 
 

@@ -241,3 +241,28 @@ def test_the_c_librarys_functions_have_their_public_names(write):
     write("p.c", "#include <stdlib.h>\nint main(void) { for (int i = 0; i < 20000000; i++) free(malloc(8)); }")
     sh("cc -fno-builtin p.c -o p")
     assert ("malloc", "libc.so.6") in {(frame.function, frame.module) for frame in profile_of("./p").frames}
+
+
+def test_each_regions_effect_is_traced_within_that_region(write):
+    write(
+        "work.py",
+        """
+        import sys, doe
+        def read(n): sum(i for i in range(n))
+        def solve(n): sum([i for i in range(n)])
+        with doe.region("input"): read(int(sys.argv[1]))
+        with doe.region("work"): solve(int(sys.argv[1]))
+        print("printed | ", sys.argv[1])
+        """,
+    )
+    timers = {"wall_s": {"pattern": r"(?P<region>\w+) \| +(\S+)", "unit": "us"}}
+    command, factors = [sys.executable, "work.py", "{n}"], {"n": [1000, 3_000_000]}
+    profile = profile_of(command, factors=factors, replicates=4, metrics=timers)
+    for region, function in {"input": "read", "work": "solve"}.items():
+        assert function in [site.function for site in hottest(profile.regions[region])]
+        found = doe.analyze("results.csv", response=f"{region}.user_s").hotspots[0]
+        assert not found.of_whole_run
+        assert all(spot.function.startswith(function) for spot in found.functions if spot.share > 0.2)
+    printed = doe.analyze("results.csv", response="printed.wall_s").hotspots[0]
+    assert printed.of_whole_run
+    assert all(spot.share is None for spot in printed.functions)

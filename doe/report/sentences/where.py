@@ -72,6 +72,8 @@ def where_reason(findings: Findings, found: Hotspots, pair: Comparison) -> Reaso
     if not clauses:
         return None
     label = f"Where {found.level} is worse" if found.shown and found.level != pair.level else "Where"
+    if found.of_whole_run:
+        label += ", over the whole run"
     return Reason(label, [*(f"{clause};" for clause in clauses[:-1]), f"{clauses[-1]}."])
 
 

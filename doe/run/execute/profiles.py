@@ -33,8 +33,10 @@ class Profiles(ExitStack):
 
     def name(self, measurement: Measurement, began_s: float, binaries: Collection[str]) -> Tally:
         """Call this before any hook, which may remove the program."""
-        if measurement.samples and measurement.samples.stacks:
-            return self._namer.of_samples(measurement.samples, began_s)
+        if (samples := measurement.samples) and samples.stacks:
+            tally = self._namer.of_samples(samples, began_s)
+            tally.regions = {name: self._namer.of_samples(part, began_s) for name, part in samples.regions.items()}
+            return tally
         if measurement.line_counts:
             return self._namer.of_counts(measurement.line_counts, binaries)
         return Tally()
