@@ -8,7 +8,7 @@ from importlib.util import LazyLoader, find_spec, module_from_spec
 
 ONLY_CALCULATING = ("analyze", "report", "predict")
 """The commands that measure no program, which would inherit their environment."""
-UNUSED_BY_SCIPY = ("f2py", "testing")
+UNUSED_BY_SCIPY = ("f2py", "testing", "fft", "char", "strings", "ctypeslib")
 """scipy.special copies every name in NumPy, which loads these: a fifteenth of a small analysis."""
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 """From malloc.h."""
@@ -21,7 +21,9 @@ def prepare_process(command: str | None) -> None:
     gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     if command in ONLY_CALCULATING and "numpy" not in sys.modules:
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # It would start a thread for each core, and each spins a while.
+        from doe.analysis.linear.threads import THREAD_VARIABLES
+
+        os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))  # A thread for each core would start, and spin a while.
         _keep_freed_memory()
         for name in UNUSED_BY_SCIPY:
             _load_on_first_use(name)
