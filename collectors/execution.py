@@ -10,6 +10,8 @@ from .disturbances import SUSPENSIONS, Disturbance
 from .sampling.samples import LineCounts, Samples
 
 QUEUED = "queued_s"
+RANK_QUEUED = f"rank.{QUEUED}"
+"""Its region is `doe.measure.RANK`, which the launcher does not import."""
 SYSTEM_COLUMNS = (
     *("wall_s", QUEUED, "user_s", "sys_s", "max_rss_bytes", "minor_faults", "major_faults"),
     *("voluntary_switches", "involuntary_switches", "read_bytes", "written_bytes"),

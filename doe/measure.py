@@ -16,6 +16,8 @@ MOST_IPC = 16
 """Twice the width of the widest processor. More instructions a cycle show a counter that went wrong."""
 SERVICE = "service"
 """The region of the columns that count a plan's server, and not its client."""
+RANK = "rank"
+"""The region of the column with an MPI rank's wait for a CPU. Unlike a run's, it cannot be taken out of a time."""
 
 
 class Kind(StrEnum):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..counters.energy import DOMAINS
 from ..disturbances import SUSPENSIONS, Disturbance, Sign
-from ..execution import IMBALANCE, SYSTEM_COLUMNS, Execution, Measurement, Pass
+from ..execution import IMBALANCE, QUEUED, SYSTEM_COLUMNS, Execution, Measurement, Pass
 from ..process.launcher import Launcher
 from ..process.launcher_process import bare_python
 from ..sampling.samples import added_up, side_by_side
@@ -104,7 +104,7 @@ def combine(reports: list[RankReport]) -> dict[str, float]:
         if any(name in report["levels"] for report in concerned):
             totals[column] = sum(values) / len(values)
             continue
-        totals[column] = round(max(values) if name == "wall_s" else sum(values), 9)
+        totals[column] = round(max(values) if name in ("wall_s", QUEUED) else sum(values), 9)
         if sum(values) and (name in IMBALANCED or not (region or name in SYSTEM_COLUMNS)):
             imbalances[column + IMBALANCE] = round(max(values) * len(values) / sum(values), 4)
     return totals | imbalances

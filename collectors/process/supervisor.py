@@ -17,6 +17,7 @@ from ..errors import CannotCount, CollectorError
 from ..execution import (
     FOLLOWING_SOURCES,
     QUEUED,
+    RANK_QUEUED,
     REGION_COLUMNS,
     SYSTEM_COLUMNS,
     Execution,
@@ -244,6 +245,8 @@ class Supervisor:
         own_doing = self._as_rank or any(disturbance.sign is Sign.QUOTA for disturbance in measurement.disturbances)
         if wanted.kind is PassKind.TIMED and queued_s is not None and not own_doing:
             values[QUEUED] = queued_s
+        if wanted.kind is PassKind.TIMED and self._as_rank and (waited_s := self._queue.waited_s()) is not None:
+            values[RANK_QUEUED] = waited_s
 
     def _time(self, pid: int, tree: Tree, counting: Counting, timeout_s: float) -> Measurement:
         """Let the process go, and return its time and memory once its whole tree has ended."""

@@ -59,6 +59,10 @@ class QueueGauge:
         self.stop(now_s)
         self._is_cut_short = True
 
+    def waited_s(self) -> float | None:
+        """How long the first thread was ready and had no CPU, whoever held it. None where the kernel does not tell."""
+        return round((self._after.waited - self._before.waited) / 1e9, 7) if self._ended and self._after.ran else None
+
     def queued_s(self, tree_cpu_s: float) -> float | None:
         """None where it cannot be told."""
         timeline = self._log.end(self._ended) if self._log else None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import doe
 from doe.collectors.execution import Execution
 from doe.collectors.mpi.command import launcher_in_script, with_wrapper
 from doe.collectors.mpi.ranks import combine
@@ -115,3 +116,17 @@ def test_a_rank_runs_on_the_plan_s_cpus_and_not_where_its_launcher_would_put_it(
     launch = [*start, "mpirun.openmpi", "--allow-run-as-root", "-np", "1"]
     measured = bench.once(*launch, "grep", "Cpus_allowed_list", "/proc/self/status", cpus={cpu})
     assert measured.stdout_end.split()[1] == b"%d" % cpu
+
+
+@pytest.mark.needs("mpiexec.mpich")
+def test_ranks_that_share_a_cpu_are_said_to_wait_and_keep_their_time(folder):
+    command = "mpiexec.mpich -n 2 sh -c 'i=0; while [ $i -lt {work} ]; do i=$((i+1)); done'"
+    cpu = str(min(os.sched_getaffinity(0)))
+    results = doe.run_plan(doe.make_plan(command=command, factors={"work": [50_000, 100_000]}, cpus=cpu, replicates=2))
+    assert results.table.queued_s.isna().all()
+    assert (results.table["rank.queued_s"] < results.table.wall_s).all()
+    findings = doe.analyze(results)
+    queueing = findings.responses[0].queueing
+    assert queueing.hindrance == "ranks"
+    assert queueing.share > 0.25
+    assert "A rank waited for a CPU" in str(findings)

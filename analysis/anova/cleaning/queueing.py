@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from doe.measure import Kind
+from doe.measure import RANK, Kind
 
 from ...linear.arrays import Floats, mean_by
 from ...options import Options
@@ -30,7 +30,7 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
     shares = waiting_shares(runs, clock)[sample.positions]
     known = ~np.isnan(shares)
     if is_negligible(shares):
-        return values, None
+        return values, _of_ranks(sample, clock)
 
     found = Queueing(float(shares[known].mean()))
     if response != clock:
@@ -53,6 +53,14 @@ def waiting_shares(runs: Runs, clock: str) -> Floats:
         return np.full(len(runs.frame), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         return queued_shares(runs.seconds(queue), runs.seconds(clock))
+
+
+def _of_ranks(sample: Sample, clock: str) -> Queueing | None:
+    runs = sample.runs
+    if not (queue := runs.structure.find(Kind.QUEUED, RANK)):
+        return None
+    shares = queued_shares(runs.seconds(queue), runs.seconds(clock))[sample.positions]
+    return None if is_negligible(shares) else Queueing(float(np.nanmean(shares)), Hindrance.RANKS)
 
 
 def _cpu_time(sample: Sample) -> Floats:

@@ -58,6 +58,8 @@ class Hindrance(StrEnum):
     """It could not be measured in the runs of some setting."""
     OTHER_CLOCK = "other_clock"
     """The response is not the whole run's time, so its part of the waiting is not known."""
+    RANKS = "ranks"
+    """MPI ranks also wait for each other, so what the run would have taken without it is not known."""
 
 
 @dataclass(frozen=True)

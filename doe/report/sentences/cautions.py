@@ -77,7 +77,7 @@ def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
         yield Point(_drift(anova.drift, anova), warning=True)
     if anova.queueing and not anova.queueing.hindrance:
         yield Note(_queueing(anova.queueing, anova))
-    elif anova.queueing and anova.queueing.share >= NOTABLE_QUEUEING:
+    elif anova.queueing and anova.queueing.share >= NOTABLE_QUEUEING and not _is_of_ranks(anova.queueing):
         yield Point(_queueing(anova.queueing, anova), warning=True)
     if anova.zeros:
         text = f"{anova.column} reads 0 in {count(anova.zeros, 'run')}, taken as too little to measure."
@@ -91,6 +91,12 @@ def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
 def grave_cautions(anova: Anova) -> Iterator[Point]:
     """What could change a decision, and so belongs on a first page."""
     yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities if found.kind != "block")
+    if anova.queueing and anova.queueing.share >= NOTABLE_QUEUEING and _is_of_ranks(anova.queueing):
+        text = (
+            f"A rank waited for a CPU for {percent(anova.queueing.share)} of the time, behind other programs or ranks. "
+            f"That is left in {anova.column}, and can hide a speedup. Measure with a free CPU for each rank."
+        )
+        yield Point(text, warning=True)
     for found in anova.erratic:
         level = setting({found.factor: found.level})
         own, others = percent(math.expm1(found.spread)), percent(math.expm1(found.others))
@@ -101,6 +107,10 @@ def grave_cautions(anova: Anova) -> Iterator[Point]:
     if anova.method == "misfit":
         text = "The fitted surface misses the settings by more than their noise, so it predicts no best point."
         yield Point(text, warning=True)
+
+
+def _is_of_ranks(found: Queueing) -> bool:
+    return found.hindrance is Hindrance.RANKS
 
 
 def _queueing(found: Queueing, anova: Anova) -> str:
