@@ -95,8 +95,8 @@ def _next_step(summary: Summary) -> Iterator[Block]:
     match summary.ending:
         case Ending.FAILING:
             yield (
-                "It stopped early: its first runs all failed. After mending the plan or the program, add --fresh; "
-                "after mending anything else, add --retry. If these failures are expected, the same command goes on."
+                "It stopped early: its first runs all failed. Mend the cause, and add --retry. "
+                "If these failures are expected, the same command goes on."
             )
         case Ending.OUT_OF_TIME:
             yield "The time is up. The same command resumes."
@@ -106,7 +106,7 @@ def _next_step(summary: Summary) -> Iterator[Block]:
             yield f"{STOPS[summary.stop]} Next:" if summary.stop in STOPS else "Next:"
             yield Code(f"doe analyze {shlex.quote(str(summary.path))}")
         case Ending.FINISHED:
-            yield "No run succeeded. After mending the plan or the program, add --fresh; after anything else, --retry."
+            yield "No run succeeded. Mend the cause, and add --retry."
 
 
 def _trouble(trouble: Trouble) -> Point:

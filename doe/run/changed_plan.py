@@ -19,6 +19,7 @@ from doe.tables.meta import Meta
 from doe.tables.spelling import as_number
 
 MOST_CHANGES_SHOWN = 5
+LONGEST_QUOTE = 200
 # A job that ran out of time or of budget could otherwise never finish.
 FREE_SLURM_OPTIONS = ("time", "account", "qos")
 FREE_IN_A_SEARCH = ("design", "replicates", "require")
@@ -126,5 +127,6 @@ def _differences(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[str]:
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), (*keys, key))
     elif old != new:
-        was = "is new" if old is None else f"was {json.dumps(old, ensure_ascii=False)[:80]}"
+        text = json.dumps(old, ensure_ascii=False)
+        was = "is new" if old is None else f"was {text[:LONGEST_QUOTE]}{'...' if text[LONGEST_QUOTE:] else ''}"
         yield f"`{'.'.join(keys)}` {was}"

@@ -20,11 +20,12 @@ from doe.run.interruption import full_disk_explained, signals_as_interrupts
 from doe.run.reread import reread
 from doe.run.slurm.collect import collect, refuse_while_jobs_run, with_inputs_of_jobs
 from doe.run.store.files import Files
+from doe.run.store.journal import Journal
 from doe.run.store.lock import TableLock
 from doe.run.store.provenance import chosen_seed, meta_of, with_metrics
 from doe.run.store.store import Store
 from doe.run.ties import store_contradictions
-from doe.tables.format import ORDER, home_of
+from doe.tables.format import ORDER, STATUS, Status, home_of
 from doe.tables.meta import Meta, read_meta
 
 
@@ -120,7 +121,7 @@ def _continued(
     """The stored meta file if its experiment goes on; None where there is nothing to lose by starting anew."""
     if not (files.holds_rows() or files.has_open_jobs()):
         return None
-    stored, can_extend = read_meta(files.table), False
+    stored, can_extend, has_results = read_meta(files.table), False, files.holds_rows()
     if stored is None or not stored.plan:
         changes = [f"there is no {files.meta.name} to say that doe ran it"]
     elif stored.is_run_sheet:
@@ -131,6 +132,12 @@ def _continued(
         if changes and not tuning and has_changed(plan, stored, SETTINGS):
             can_extend = not plan_changes(plan, stored, files, seed, tuning, extend=True)
         changes = changes or fingerprint.differences(stored.inputs)
-    if changes and files.holds_rows():
+        if changes and not extend and _has_only_failures(files):
+            has_results = False  # The change is an attempt to mend them.
+    if changes and has_results:
         raise refusal(files.table, changes, can_extend=can_extend)
     return None if changes else stored
+
+
+def _has_only_failures(files: Files) -> bool:
+    return not files.has_open_jobs() and {row.get(STATUS) for row in Journal(files.table).rows} == {Status.FAILED}

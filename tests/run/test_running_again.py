@@ -239,3 +239,26 @@ def test_the_meta_file_names_the_commit_and_holds_no_secret(plan, monkeypatch):
     doe.run_plan(plan(setup="export LICENCE=$TOKEN", build="touch {build_dir}/x", command="test {a} = 1"))
     assert json.loads(Path("results.meta.json").read_text())["machine"]["git_commit"] == git("rev-parse", "HEAD")
     assert not any(b"hunter2" in content for content, _ in snapshot().values())
+
+
+@pytest.mark.parametrize("retry", [False, True])
+def test_a_mended_plan_sets_aside_a_table_of_nothing_but_failures(plan, rows, retry):
+    doe.run_plan(plan(command="false"))
+    mended = doe.run_plan(plan(command="test {a} = 1"), retry=retry)
+    assert (mended.ok, mended.failed) == (1, 1)
+    assert [row["run_status"] for row in rows(mended.set_aside)] == ["failed"] * 2
+    with pytest.raises(InputError, match="--fresh"):
+        doe.run_plan(plan(command="true"))
+
+
+@pytest.mark.needs("mpirun.openmpi")
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--host localhost:1 -np 2 true", "not enough slots"),
+        ("-np 1 sh -c 'echo ERROR: no input; exit 1'", "ERROR: no input"),
+    ],
+)
+def test_the_cause_of_a_failure_is_found_among_open_mpis_messages(plan, words, cause):
+    failed = doe.run_plan(plan(command=f"mpirun.openmpi --allow-run-as-root {words}", factors={"a": [1]}))
+    assert cause in failed.table.run_note[0]

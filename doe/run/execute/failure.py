@@ -17,6 +17,8 @@ SHORTEST_HIDDEN = 6
 """Shorter values, such as `1`, `true` or `root`, are ordinary words in a message."""
 SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|(?<![A-Z])(PIN|PW)(?![A-Z])", re.IGNORECASE)
 SHORTEST_SECRET = 3
+BANNER = re.compile(r"^-{74}\n(.*?)\n-{74}$", re.MULTILINE | re.DOTALL)
+"""Open MPI's messages. Each begins with its point, and those after the first only say that the job was ended."""
 
 
 class Failure(Exception):
@@ -56,8 +58,7 @@ def bad_exit(step: str, execution: Execution, measurement: Measurement) -> Failu
         ending = f"exited with status {measurement.exit}"
     else:
         ending = f"was killed by signal {-measurement.exit} ({signal.strsignal(-measurement.exit)})"
-    output = _text(measurement.stderr_end.strip() or measurement.stdout_end)
-    quote = _telling_line(without_values(output, execution.env))
+    quote = _telling_line(without_values(_complaint(measurement), execution.env))
     if advice := missing_module_advice(quote, execution.argv):
         quote += f". {advice}"
     return Failure(f"{step} {ending}: {quote}" if quote else f"{step} {ending}", execution, measurement)
@@ -75,6 +76,15 @@ def without_values(text: str, env: Mapping[str, str]) -> str:
         return text
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.sub(longest_first, lambda match: f"${names[match[0]]}", text)
+
+
+def _complaint(measurement: Measurement) -> str:
+    """The output that is likeliest to hold the cause. A program's own words go before its launcher's."""
+    errors, output = _text(measurement.stderr_end), _text(measurement.stdout_end)
+    own = BANNER.sub("", errors)
+    if own.strip() or not (banner := BANNER.search(errors)):
+        return own.strip() or output
+    return output if "error:" in output.lower() else " ".join(banner[1].split("\n\n")[0].split())
 
 
 def _telling_line(output: str) -> str:
