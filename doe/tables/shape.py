@@ -17,8 +17,10 @@ from doe.tables.read import Source
 from doe.tables.roles.layouts import (
     with_metrics_as_columns,
     with_serial_as_one_worker,
+    with_speeds_in_full,
     with_speedup_named,
     without_amounts_in_names,
+    without_comparing_row,
     without_summary_rows,
 )
 from doe.tables.roles.outcomes import with_status_column
@@ -61,7 +63,7 @@ def _of_own_layout(table: RawTable, options: TableOptions) -> RawTable:
             wide = _pivoted(table, long)
             note = f"Each {long[0]} was made a column, as with --pivot {','.join(long)}."
             return replace(wide, notes=(*wide.notes, note))
-    table = with_units_in_cells(table)
+    table = with_speeds_in_full(with_units_in_cells(without_comparing_row(table)))
     table = without_amounts_in_names(table, named)
     has_response = any(match_name(name, table.frame.columns) for name in options.response or ())
     if not (WALL_TIME in table.frame or table.unit_columns or is_turned or has_response):

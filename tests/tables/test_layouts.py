@@ -177,3 +177,14 @@ def test_numbers_for_headings_are_sizes_if_the_time_grows(load):
     assert load("sort,100,200,400\nheap,1.1,2.3,4.9\nshell,1.4,3.5,8.8\n").structure.scales == {
         "parameter": Scaling.SIZE
     }
+
+
+def test_rows_beneath_rival_columns_are_workloads(load):
+    structure = load("algorithm,cpu_ms,gpu_ms,speedup\nblur,12.5,2.5,5.0\nsharpen,8.2,4.1,2.0\n").structure
+    assert structure.scales == {"algorithm": Scaling.WORKLOAD}
+
+
+def test_a_row_that_compares_the_others_is_no_run(load):
+    data = load("server,req/s,p99\nold,1.5k,45 ms\nnew,~2k,36 ms\nImprovement,+33%,-20%\n")
+    assert data.frame["req/s"].tolist() == [1500, 2000]
+    assert any("Improvement" in note for note in data.notes)

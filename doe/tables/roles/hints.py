@@ -45,7 +45,8 @@ PATTERNS = {
     r"(rep|repeat|repetition|replicate|replica|run|trial|iter|iteration|sample|round|block|attempt|epoch|execution|try)"
     r"(_?(id|idx|no|nr|num|number|index))?",
     Hint.IDENTIFIER: r"(.*_)?(u?u?id|index)|row|ordinal|no|nr|idx|",
-    Hint.RUN_COUNT: r"((n|num|number_of)_?)?(runs|samples|reps|repeats|repetitions|replicates|trials|rounds)|"
+    Hint.RUN_COUNT: r"((n|num|number_of|successful|valid|ok|measured|timed)_?)?"
+    r"(runs|samples|reps|repeats|repetitions|replicates|trials|rounds)|"
     r"(run|sample|trial)_count",
     Hint.SPREAD: "(?!.*(threshold|level))" + anywhere(SPREAD) + r"|((score|time|mean)_)?error(_\d.*|_[mun]?s)?",
     Hint.EXTREME: anywhere(r"(min|max)(imum)?_([a-z]*_?time|latency|lat|duration|[mun]?s|sec|seconds|bw|bandwidth)")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from doe.analysis.structure import Scaling
 from doe.measure import Kind
-from doe.tables.parse.columns import labels
+from doe.tables.parse.columns import label, labels
 from doe.tables.parse.header import is_numbered_heading
 from doe.tables.parse.quantities import NOT_MEASURED
-from doe.tables.roles.column import Column, columns_of
+from doe.tables.roles.column import SAMPLE_ROWS, Column, columns_of
 from doe.tables.roles.guess import guess_measure
 from doe.tables.roles.hints import SERIAL, Hint, guess_scaling, hint_of
 from doe.tables.roles.reshape import MOST_VARIANTS, NAMES_HEADING, VALUE, VARIANT
@@ -22,6 +22,9 @@ COMPARISON = re.compile(
     anywhere(r"change|diff\w*|delta|ratio|speed_?up|improvement|gain|vs|winner|units?|notes?") + "|"
 )
 SUMMARY = re.compile(r"mean|avg|average|median|min|max|std|stddev|stdev|total|sum")
+COMPARING_ROW = re.compile(r"(percent_)?(improvement|speed_?up|difference|change|gain)(_percent|_x)?")
+ABBREVIATED = re.compile(r"^[~\u2248]?(\d{1,9}(?:\.\d{1,9})?) ?([kKMG])$")
+EXPONENTS = {"k": 3, "K": 3, "M": 6, "G": 9}
 MOST_METRICS = 100
 SPEEDUP, WORKERS = "speedup", "workers"
 SUPERLINEAR = 1.25
@@ -65,6 +68,35 @@ def without_summary_rows(table: RawTable) -> RawTable:
             note = f"The rows whose {name} is {' or '.join(words)} sum up the others, and were left out."
             return replace(table, frame=table.frame[~cells.isin(words).to_numpy()], notes=(*table.notes, note))
     return table
+
+
+def without_comparing_row(table: RawTable) -> RawTable:
+    """A last row named `Improvement` or `Speedup` compares those above it."""
+    frame = table.frame
+    if not 2 < len(frame) <= MOST_METRICS or NAMES_HEADING.fullmatch(words_of(frame.columns[0])):
+        return table
+    *others, last = labels(frame, frame.columns[0])
+    if not COMPARING_ROW.fullmatch(words_of(last)) or last in others:
+        return table
+    return replace(
+        table, frame=frame[:-1], notes=(*table.notes, f"The row {last} compares the others, and was left out.")
+    )
+
+
+def with_speeds_in_full(table: RawTable) -> RawTable:
+    """`45k` under `req/s` as 45000. Under other headings it may be a name, or 45 times 1024."""
+    frame = table.frame
+    for name in (
+        name for name in frame.columns if len(frame) <= SAMPLE_ROWS and guess_measure(name).kind is Kind.SPEED
+    ):
+        cells = labels(frame, name).str.replace(ABBREVIATED, _in_full, regex=True)
+        if not cells.equals(labels(frame, name)):
+            frame = frame.assign(**{name: cells})
+    return table if frame is table.frame else replace(table, frame=frame)
+
+
+def _in_full(found: re.Match[str]) -> str:
+    return label(float(f"{found[1]}e{EXPONENTS[found[2]]}"))
 
 
 def with_serial_as_one_worker(table: RawTable) -> RawTable:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from doe.tables.meta import Meta
 from doe.tables.parse.columns import quantities
 from doe.tables.roles.hints import CHOICE, HOW_MANY, PHASE, THINGS, guess_scaling
 from doe.tables.roles.relations import amounts_in, log_slope
+from doe.tables.roles.reshape import RIVALRY, VARIANT
 from doe.tables.roles.words import anywhere, words_of
 from doe.tables.spelling import NUMBER, as_number
 
@@ -75,7 +76,7 @@ def scales_of(
     for name, own_levels in levels.items():
         scaling = _by_name(name, amounts.get(name))
         if runs is not None and name not in amounts:
-            scaling = scaling or _by_levels(own_levels) or _beside_a_choice(name, levels)
+            scaling = scaling or _by_levels(own_levels) or (None if meta.roles else _beside_a_choice(name, levels))
         elif runs is not None and time:
             others = [other for other in levels if other != name]
             exponent = log_slope(runs, amounts_in(runs, name, amounts[name]), runs[time], others)
@@ -108,10 +109,14 @@ def _by_levels(levels: Sequence[str]) -> Scaling | None:
     return Scaling.WORKLOAD if sum(are_inputs) >= max(2, 0.6 * len(levels)) else None
 
 
-def _beside_a_choice(name: str, factors: Iterable[str]) -> Scaling | None:
-    """Where the rows name the alternatives, the titles above them tell what each was tried on."""
-    has_choice = any(re.fullmatch(CHOICE, words_of(factor)) for factor in factors)
-    return Scaling.WORKLOAD if has_choice and TITLE.fullmatch(name) else None
+def _beside_a_choice(name: str, levels: Mapping[str, Sequence[str]]) -> Scaling | None:
+    """What the alternatives were tried on: the titles above rows that name them, and the rows beneath `cpu,gpu`."""
+    if TITLE.fullmatch(name):
+        is_workload = any(re.fullmatch(CHOICE, words_of(factor)) for factor in levels)
+    else:
+        has_rivals = any(RIVALRY.fullmatch(word) for level in levels.get(VARIANT, ()) for word in level.split("_"))
+        is_workload = has_rivals and name != VARIANT and next(iter(levels)) == name
+    return Scaling.WORKLOAD if is_workload else None
 
 
 def _by_growth(name: str, named: Scaling | None, amounts: Mapping[str, float], exponent: float) -> Scaling | None:
