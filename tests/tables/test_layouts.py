@@ -188,3 +188,19 @@ def test_a_row_that_compares_the_others_is_no_run(load):
     data = load("server,req/s,p99\nold,1.5k,45 ms\nnew,~2k,36 ms\nImprovement,+33%,-20%\n")
     assert data.frame["req/s"].tolist() == [1500, 2000]
     assert any("Improvement" in note for note in data.notes)
+
+
+def test_words_in_a_column_of_comparisons_do_not_stop_the_analysis(load):
+    data = load("tool,time_s,vs ash\nash,2.5,baseline\noak,3.5,+40%\nelm,5.1,+104%\n")
+    assert data.structure.metrics == ()
+    assert any("vs ash" in note for note in data.notes)
+
+
+def test_a_whole_number_shows_that_commas_group_thousands(load):
+    data = load("| batch | msg/s |\n|---|---|\n| 1 | 412 |\n| 8 | 2,950 |\n| 64 | ~17,300 |\n")
+    assert data.frame["msg/s"].tolist() == [412, 2950, 17300]
+
+
+def test_a_name_that_starts_like_a_phase_is_a_variant(load):
+    structure = load("query,postgres_ms,presto_ms\nscan,12.5,40.1\njoin,80.2,61.7\n").structure
+    assert set(structure.levels["variant"]) == {"postgres", "presto"}

@@ -15,7 +15,7 @@ AFTER_NUMBER = rf"( ?({UNIT}))?( ?\(?(±|\+/-|\+-).*| \(.*\))?"
 
 def _spelling(point: str, group: str) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(([{group}]|{GAPS})\d{{3}})+"
-    return rf"^[-+]?(({whole})([{point}]\d+)?|[{point}]\d+)([eE][-+]?\d+)?{AFTER_NUMBER}$"
+    return rf"^[-+~]?(({whole})([{point}]\d+)?|[{point}]\d+)([eE][-+]?\d+)?{AFTER_NUMBER}$"
 
 
 WITH_POINT = _spelling(".", ",")
@@ -30,9 +30,16 @@ def with_decimal_points(columns: Mapping[str, pa.ChunkedArray], delimiter: str) 
     readings = [(_count(cells, WITH_POINT), _count(cells, WITH_COMMA)) for cells in map(_head, columns.values())]
     points, commas = sum(a > b for a, b in readings), sum(b > a for a, b in readings)
     if points == commas and delimiter != ";":
-        return dict(columns)
+        if points or not any(map(_groups_thousands, odd.values())):
+            return dict(columns)
+        points = 1
     spelling, group = (WITH_POINT, ",") if points > commas or (points == commas > 0) else (WITH_COMMA, ".")
     return {name: _respelled(cells, spelling, group) if name in odd else cells for name, cells in columns.items()}
+
+
+def _groups_thousands(cells: pa.ChunkedArray) -> bool:
+    """Whoever printed three decimals in `3,182` would have printed them after `321` too."""
+    return _count(_head(cells), rf"^[1-9]\d\d{AFTER_NUMBER}$") > 0
 
 
 def _may_be_respelled(cells: pa.ChunkedArray, delimiter: str) -> bool:

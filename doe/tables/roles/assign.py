@@ -22,11 +22,11 @@ from doe.tables.format import (
     WALL_TIME,
 )
 from doe.tables.options import TableOptions
-from doe.tables.parse.columns import find_column, match_name
+from doe.tables.parse.columns import find_column, match_name, quantities
 from doe.tables.roles.column import Column, determines
 from doe.tables.roles.evidence import Evidence, evidence_of
 from doe.tables.roles.guess import guess_measure
-from doe.tables.roles.hints import STANDARD_DEVIATION, Hint, hint_of, subject_of
+from doe.tables.roles.hints import COMPARISON, STANDARD_DEVIATION, Hint, hint_of, subject_of
 from doe.tables.roles.infer import counts_repeats, infer_factors
 from doe.tables.roles.response import infer_response
 from doe.tables.roles.words import words_of
@@ -271,8 +271,15 @@ class RoleAssigner:
             unnamed = self.take(self.designed_factors() or self.factor_like(factors))
             if unnamed := [name for name in unnamed if name not in plot_columns]:
                 self.notes.append(f"These look like factors, but are not in --factors: {', '.join(unnamed)}.")
-        rest = (c.name for c in self.free() if c.name not in plot_columns and c.is_measurement and not _is_setting(c))
-        return sorted({*stored, *self.take(rest)}, key=list(self.columns).index)
+        rest = [c for c in self.free() if c.name not in plot_columns and c.is_measurement and not _is_setting(c)]
+        if not self.design and (worded := self.take(c.name for c in rest if _compares_in_words(c))):
+            self.notes.append(f"Left out, as not all of their cells are numbers: {', '.join(worded)}.")
+        return sorted({*stored, *self.take(column.name for column in rest)}, key=list(self.columns).index)
+
+
+def _compares_in_words(column: Column) -> bool:
+    """Such as `baseline` or `2x slower` under `vs C`. In other measurements a word is a slip, and is refused."""
+    return bool(COMPARISON.fullmatch(words_of(column.name)) and quantities(column.frame, column.name).stray.any())
 
 
 def _is_described(column: Column) -> bool:

@@ -64,6 +64,7 @@ PATTERNS = {
 COMPILED = {hint: re.compile(pattern) for hint, pattern in PATTERNS.items()}
 
 SERIAL = re.compile(anywhere(r"seq|se[cq]u?en[ctz]i\w+|seriale?|single_?thread(ed)?"))
+COMPARISON = re.compile(anywhere(r"change|diff\w*|delta|ratio|speed_?up|improvement|gain|vs|relative"))
 STANDARD_DEVIATION = re.compile(anywhere(DEVIATION))
 CENTRE = re.compile(r"mean|avg|average|median|med|p50|best")
 WHOLE = re.compile(r"total|overall|elapsed|wall|walltime|wallclock|real|runtime|e2e|end|to|exec|execution|run|running")
@@ -75,7 +76,8 @@ PHASE = re.compile(
     r"set_?up|init\w*|load\w*|read|write|io|ingest\w*|process(ing)?|(de)?comp|generat\w+|comm\w*|solve|assembl\w+|compil\w+|build|link|pars\w+|"
     r"enc|dec|scatter|gather|(all)?reduce|bcast|exchange|halo|"
     r"copy|memcpy|transfer|h2d|d2h|train\w*|infer\w*|(en|de)cod\w+|(de)?compress\w*|(en|de)crypt\w*|idle|wait|"
-    r"(pre|post)\w*|gc|user|usr|sys|system|sync|alloc\w*|overhead|teardown|startup|query|search|insert|verif\w+|other|"
+    r"pre(?!sto|act)\w*|post(?!gre)\w*|"
+    r"gc|user|usr|sys|system|sync|alloc\w*|overhead|teardown|startup|query|search|insert|verif\w+|other|"
     r"audio|video|ttft|tpot|itl|jitter|queue|diff|difference|delta|saved|lookup|find|delete|remove|update|warmup|htod|dtoh"
 )
 """Parts of one run, or the length of its input, as opposed to alternatives."""

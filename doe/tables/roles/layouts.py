@@ -13,14 +13,12 @@ from doe.tables.parse.header import is_numbered_heading
 from doe.tables.parse.quantities import NOT_MEASURED
 from doe.tables.roles.column import SAMPLE_ROWS, Column, columns_of
 from doe.tables.roles.guess import guess_measure
-from doe.tables.roles.hints import SERIAL, Hint, guess_scaling, hint_of
+from doe.tables.roles.hints import COMPARISON, SERIAL, Hint, guess_scaling, hint_of
 from doe.tables.roles.reshape import MOST_VARIANTS, NAMES_HEADING, VALUE, VARIANT
 from doe.tables.roles.words import anywhere, words_of
 from doe.tables.table import RawTable, located
 
-COMPARISON = re.compile(
-    anywhere(r"change|diff\w*|delta|ratio|speed_?up|improvement|gain|vs|winner|units?|notes?") + "|"
-)
+NO_VARIANT = re.compile(rf"{COMPARISON.pattern}|{anywhere('winner|units?|notes?')}|")
 SUMMARY = re.compile(r"mean|avg|average|median|min|max|std|stddev|stdev|total|sum")
 COMPARING_ROW = re.compile(r"(percent_)?(improvement|speed_?up|difference|change|gain)(_percent|_x)?")
 ABBREVIATED = re.compile(r"^[~\u2248]?(\d{1,9}(?:\.\d{1,9})?) ?([kKMG])$")
@@ -37,7 +35,7 @@ def with_metrics_as_columns(table: RawTable, named: Sequence[str]) -> RawTable:
     if not 1 < len(frame) <= MOST_METRICS or not 2 < len(frame.columns) <= MOST_VARIANTS:
         return table
     first, *others = columns_of(frame)
-    variants = [column.name for column in others if not COMPARISON.fullmatch(words_of(column.name))]
+    variants = [column.name for column in others if not NO_VARIANT.fullmatch(words_of(column.name))]
     are_names = all(hint_of(name) is not Hint.RESULT and guess_measure(name).kind is Kind.UNKNOWN for name in variants)
     is_named = {name.casefold() for name in named} & {name.casefold() for name in frame.columns}
     if len(variants) < 2 or not are_names or is_named or not _lists_metrics(first):

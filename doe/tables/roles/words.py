@@ -13,7 +13,7 @@ TRANSLATIONS = {
     "us": "microsegundos microssegundos мкс",
     "ns": "nanosegundos нс",
     "mean": "promedio media medio moyenne moyen mittelwert durchschnitt sredni srednia ortalama среднее 平均",
-    "stddev": "desviacion desvio ecart odchylenie",
+    "stddev": "desviacion desvio ecart odchylenie \u03c3",
     "size": "tamano tamanho tam taille dimensione groesse grosse rozmiar velikost boyut ukuran размер размерность 规模",
     "elements": "elementos elementi elemente элементов",
     "threads": "hilos hebras watki watkow vlakna потоки потоков поток 线程数 线程",

@@ -163,7 +163,7 @@ def _rows(lines: Sequence[str], start: int, width: int) -> tuple[list[Cells], in
 
 
 def _has_digits(cells: Cells) -> bool:
-    return any(cell[:1].isdigit() for cell in cells)
+    return any(re.match(r"[~<>\u2248]? ?\d", cell) for cell in cells)
 
 
 def _is_row(cells: Cells, above: Sequence[Cells]) -> bool:
