@@ -239,6 +239,15 @@ def test_the_programs_own_files_and_a_new_terminal_are_no_change(plan, monkeypat
     assert doe.run_plan(plan(shell=True, replicates=3, **keys)).ok == 6
 
 
+def test_a_file_that_is_read_now_and_then_does_not_become_the_program_by_chance(plan):
+    put("notes.txt", "to do")
+    all_but_the_second = "echo >> count; [ $(wc -l < count) = 2 ] || cat no*.txt"
+    keys = {"command": all_but_the_second, "shell": True, "factors": {"a": [1]}, "replicates": 4, "outputs": "count"}
+    assert "notes.txt" not in doe.run_plan(plan(**keys)).watching
+    put("notes.txt", "done")
+    assert doe.run_plan(plan(**keys)).ok == 4
+
+
 def test_large_data_is_hashed_once_even_across_sessions(plan, monkeypatch):
     with open("data", "wb") as file:
         file.truncate(digests.ALWAYS_HASHED_BYTES + 1)

@@ -49,6 +49,8 @@ class RunEvidence:
         self._last_read_early: set[str] = set()
         self._only_repeated: set[str] = set()
         """The files that are part of the program for no other reason than that two runs in a row read them."""
+        self._intermittent: set[str] = set()
+        """The files that a setting read and then did without. Two reads in a row say nothing of them."""
         self._written: set[str] = set()
         self._made_from: dict[str, list[str]] = {}
         """For each file that a run created, the files that were first read in that run."""
@@ -67,7 +69,8 @@ class RunEvidence:
         # A command may name a file by a link.
         named = {path for path in runs.named if path not in read and os.path.realpath(path) in read} if read else set()
         direct = runs.loaded | named | (runs.named & read)
-        repeated = early & (runs.read_early | self._last_read_early)
+        self._intermittent |= runs.read - read
+        repeated = early & (runs.read_early | self._last_read_early) - self._intermittent
         certain = direct | repeated
         self._doubt(runs.read - read)
         self._only_repeated = (self._only_repeated | (repeated - self._fingerprint.parts)) - direct
