@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...linear.arrays import Bools, Floats, Ints, mean_by, number_rows, renumber
+from ...linear.arrays import Bools, Floats, Ints, cross_count, mean_by, number_rows, renumber
 from ...linear.terms import ancestors
 from ...structure import Scaling
 from ..response_model import ResponseModel
@@ -75,6 +75,7 @@ def advise(model: ResponseModel, effects: Sequence[Effect], terms: Sequence[Term
             piece = _advice(choices, pick, given, named, chosen, candidates)
             ruled_out = _ruled_out(choices, pick[0], circumstance, option, covered)
             piece = replace(piece, leads=bool(regret[members].min() >= regret[pick[0]]), ruled_out=ruled_out)
+            piece = replace(piece, has_gaps=_has_gaps(choices, chosen, circumstance, covered))
             if not (piece.holds_for or model.options.require) and len(groups) <= MOST_PREDICTIONS:
                 predicted = predict_best(model, terms, choices.codes[pick[0]], chosen)
                 if predicted and not predicted.low <= piece.mean <= predicted.high:
@@ -172,6 +173,13 @@ def _varying(choices: Choices, choice: int, fixed: Sequence[str]) -> tuple[str, 
     factors, settings = choices.model.coding.factors, choices.model.sample.layout.settings
     own = settings[(settings == choices.codes[choice])[:, np.isin(factors, fixed)].all(axis=1)]
     return tuple(name for name, codes in zip(factors, own.T, strict=True) if len(set(codes)) > 1)
+
+
+def _has_gaps(choices: Choices, chosen: Sequence[str], circumstance: Ints, covered: Ints) -> bool:
+    """Whether a level of a chosen factor was measured in some of these circumstances and not in others."""
+    rows = np.isin(circumstance, covered)
+    codes = choices.codes[rows][:, np.isin(choices.model.coding.factors, chosen)]
+    return not all(cross_count(renumber(circumstance[rows]), renumber(levels)).all() for levels in codes.T)
 
 
 def _ruled_out(choices: Choices, winner: int, circumstance: Ints, option: Ints, covered: Ints) -> SettingMean | None:

@@ -18,6 +18,8 @@ LEAST_EXPONENT, MOST_EXPONENT = 0.2, 5
 """Steeper growth is seldom a power of the size."""
 OTHER_EXPONENT = 0.3
 """Exponents this far apart are unlike: ten times the size, and one takes twice as long as the other says."""
+MOST_DOUBT = 0.25
+"""An exponent is stated only if its interval reaches no farther, so that n, n^1.5 and n^2 are told apart."""
 MOST_CURVES = 6
 """Up to this many are each stated. Of more, the extremes are."""
 
@@ -77,12 +79,21 @@ def _growth(comparer: Comparer, scaling: Scaling, held: Held, where: Mapping[str
         return None
     if scaling is Scaling.WORKERS and (measure.is_wall_time or measure.kind is Kind.SPEED):
         return _speedups(where, labels, amounts, model.scale.worse * (logs[0] - logs))
-    # Start-up flattens the small sizes, so the upper half says more of what is to come.
-    start = min(len(labels) // 2, len(labels) - 2)
-    exponent = float((logs[-1] - logs[start]) / np.log(amounts[-1] / amounts[start]))
-    is_growth = scaling is Scaling.SIZE and measure.kind is not Kind.SPEED
-    is_growth &= LEAST_EXPONENT <= exponent <= MOST_EXPONENT
-    return Growth(where, labels[start], labels[-1], exponent=exponent) if is_growth else None
+    if scaling is not Scaling.SIZE or measure.kind is Kind.SPEED:
+        return None
+    spans = np.log(amounts[-1] / amounts[:-1])
+    is_known = np.ones(len(spans), bool)
+    if model.sample.layout.pure_df:
+        rises = model.errors.estimate(means.directions[rising[-1]] - means.directions[rising[:-1]], model.only)
+        rise, _, high = rises.intervals(model.options.alpha)[:, :, 0]
+        is_known = ~((high - rise) / spans > MOST_DOUBT)
+    # Start-up flattens the small sizes, so the upper half says more of what is to come, unless noise hides its slope.
+    starts = np.flatnonzero(is_known[: len(labels) // 2 + 1])
+    if not len(starts):
+        return None
+    exponent = float((logs[-1] - logs[starts[-1]]) / spans[starts[-1]])
+    is_power = LEAST_EXPONENT <= exponent <= MOST_EXPONENT
+    return Growth(where, labels[starts[-1]], labels[-1], exponent=exponent) if is_power else None
 
 
 def _speedups(where: Mapping[str, str], labels: Sequence[str], workers: Floats, gains: Floats) -> Growth:

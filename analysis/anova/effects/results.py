@@ -270,6 +270,8 @@ class Advice:
     """A choice that measured better, but did not always finish."""
     predicted: Optimum | None = None
     """In a fraction: a setting that was not run, and should do better."""
+    has_gaps: bool = False
+    """Some level that it passes over was never run at some of the sizes or environments that it holds for."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,8 @@ def use_points(anova: Anova) -> Iterator[Point]:
     """The same as advice, for a first page."""
     match anova.advice:
         case [advice] if not advice.where:
-            everywhere = f", whatever the {listing(advice.holds_for)}" if advice.holds_for else ""
+            scope = "the best that was run at each" if advice.has_gaps else "whatever the"
+            everywhere = f", {scope} {listing(advice.holds_for)}" if advice.holds_for else ""
             conditions = [f"It is the best that meets {listing(anova.required)}."] if anova.required else []
             yield Point(f"Use {setting(advice.setting)}{everywhere}.", [*conditions, *_best(advice, anova).details])
             yield from _predicted_points(anova)
@@ -60,7 +61,8 @@ def _direction(anova: Anova) -> str:
 
 
 def _best(advice: Advice, anova: Anova) -> Point:
-    everywhere = f", for every {listing(advice.holds_for)}" if advice.holds_for else ""
+    scope = "among those run at each" if advice.has_gaps else "for every"
+    everywhere = f", {scope} {listing(advice.holds_for)}" if advice.holds_for else ""
     statement = f"Best of {count(advice.candidates, 'setting')}{everywhere}: {setting(advice.setting)}."
     details = [*_qualifications(advice, anova)]
     if known(advice.mean):

@@ -247,3 +247,21 @@ def test_levels_with_units_have_their_growth(grid, random):
     seconds = d["size"].map({"512 B": 0.5, "4 KiB": 4, "64 KiB": 64, "1 MiB": 1024}) ** 1.5
     (growth,) = doe.analyze(timed(d, seconds, random)).responses[0].effect("size").growth
     assert (growth.end, growth.exponent) == ("1 MiB", pytest.approx(1.5, abs=0.02))
+
+
+def test_an_exponent_is_taken_over_sizes_far_enough_apart_to_show_it(grid, random):
+    def growth(sizes):
+        d = grid(n=sizes, run_block=8)
+        return (
+            doe.analyze(d.assign(wall_s=d.n**2.0 * random.lognormal(0, 0.08, len(d)))).responses[0].effect("n").growth
+        )
+
+    assert [(one.start, one.end) for one in growth([2, 9, 10])] == [("2", "10")]
+    assert not growth([9, 10])
+
+
+def test_a_choice_is_not_best_for_every_size_where_its_rival_was_not_run(grid, random):
+    d = grid(ranks=[1, 2], size=[5, 8, 20], run_block=3)
+    d = timed(d, d["size"] * d.ranks, random)
+    assert "for every size" in " ".join(str(doe.analyze(d)).split())
+    assert "among those run at each size" in " ".join(str(doe.analyze(d.query("ranks == 1 or size == 8"))).split())
