@@ -17,9 +17,9 @@ from doe.tables.parse.grid import tidy
 from doe.tables.parse.header import NoHeadingsError, refuse_repeats
 from doe.tables.parse.text import read_text
 from doe.tables.table import RawTable, check_size, located
-from doe.tables.text.output import MOST_LINES, Output
 
 MAX_FILE_BYTES = 2 << 30
+MOST_LINES = 50_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 FRAME_NAME = "the table"
 
@@ -77,6 +77,8 @@ def _of_own_text(text: str, path: Path) -> RawTable:
             return _of_text(bare, path)
     if text.count("\n") > MOST_LINES:
         raise InputError(f"{path} is no table with headings, and a log may have {MOST_LINES:,} lines. {FORMATS}.")
+    from doe.tables.text.output import Output  # A plain table need not wait for its patterns to compile.
+
     output = Output(without_colours(text), path)
     if is_table and output.is_one_table and is_delimited(text):
         with suppress(NoHeadingsError):

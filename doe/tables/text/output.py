@@ -23,7 +23,6 @@ from doe.tables.text.fields import NAME, Line
 from doe.tables.text.records import SECTION, Record, Rows, parsed, records_of, without_shared_words
 from doe.tables.units import unit_named
 
-MOST_LINES = 50_000
 TIME = "time"
 HEADINGS = {Kind.CLOCK: TIME, Kind.SPEED: "throughput", Kind.UNKNOWN: "value"}
 MOST_NAMED = 6
