@@ -90,6 +90,10 @@ def _of_own_text(text: str, path: Path) -> RawTable:
             table = _of_text(bare, path)
             if table.frame.empty or any(looks_numeric(table.frame, name) for name in table.frame.columns):
                 return table
+            if bare != text:
+                raise InputError(
+                    f"{path} has no column with one number in each cell. Give each measurement a column of its own."
+                )
     raise InputError(f"{path} is no table, nor a log with two timings or more to compare. {FORMATS}.")
 
 

@@ -204,3 +204,12 @@ def test_a_whole_number_shows_that_commas_group_thousands(load):
 def test_a_name_that_starts_like_a_phase_is_a_variant(load):
     structure = load("query,postgres_ms,presto_ms\nscan,12.5,40.1\njoin,80.2,61.7\n").structure
     assert set(structure.levels["variant"]) == {"postgres", "presto"}
+
+
+def test_spaces_group_thousands_where_a_group_starts_with_zero(load):
+    assert load("sort,comparisons\nheap,19 363\nbubble,1 999 000\n").frame["comparisons"].tolist() == [19363, 1999000]
+
+
+def test_a_drawn_table_without_plain_numbers_is_refused_for_that(load):
+    with pytest.raises(InputError, match="one number in each cell"):
+        load("| query | p50 / p95 |\n|---|---|\n| scan | 0.2 / 0.4 |\n| join | 1.2 / 1.9 |\n")

@@ -38,8 +38,8 @@ def with_decimal_points(columns: Mapping[str, pa.ChunkedArray], delimiter: str) 
 
 
 def _groups_thousands(cells: pa.ChunkedArray) -> bool:
-    """Whoever printed three decimals in `3,182` would have printed them after `321` too."""
-    return _count(_head(cells), rf"^[1-9]\d\d{AFTER_NUMBER}$") > 0
+    """Whoever printed three decimals in `3,182` would have printed them after `321` too. `12 050` is no two numbers."""
+    return _count(_head(cells), rf"^([1-9]\d\d{AFTER_NUMBER}|[1-9][\d ]*{GAPS}0\d\d)$") > 0
 
 
 def _may_be_respelled(cells: pa.ChunkedArray, delimiter: str) -> bool:
