@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doe.measure import TIMES, Kind
+from doe.measure import RANK, TIMES, Kind
 
 from ..anova.cleaning.queueing import without_queueing
 from ..anova.distributions import t_critical
@@ -59,8 +59,11 @@ class UnsampledTime:
         elapsed, busy = self._seconds(self.response), self._busy
         if not self._is_elapsed or not (self.weights @ busy <= MOST_CPU_SHARE * self.weights @ elapsed).all():
             return 0.0
-        queued = self.model.sample.runs.structure.find(Kind.QUEUED)  # Of the whole run: any of it may be in a region.
-        return self._clear_rise(elapsed - busy - (self._seconds(queued) if queued else 0))
+        structure = self.model.sample.runs.structure
+        own = self._of_kind(Kind.QUEUED)
+        wider = structure.find(Kind.QUEUED, RANK) or structure.find(Kind.QUEUED)  # Any of it may be in a region.
+        queued = np.where(np.isnan(own), self._seconds(wider) if wider else 0, own)
+        return self._clear_rise(np.maximum(elapsed - busy - queued, 0))
 
     def is_parallel(self) -> bool:
         """Whether threads ran at once at some setting of the level, as far as its CPU time shows."""

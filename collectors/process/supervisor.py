@@ -187,7 +187,7 @@ class Supervisor:
             measurement.line_counts = counting.line_counts()
             self._add_queued(measurement, wanted)
             aliases = set(wanted.counters.get(SourceName.SYSTEM, ())) - set(SYSTEM_COLUMNS)
-            measurement.values |= regions.columns({*REGION_COLUMNS, *aliases}, lost)
+            measurement.values |= regions.columns({*REGION_COLUMNS, *aliases}, lost, measurement.values.get(QUEUED))
             add_samples(measurement, sampler, regions.edges.get(execution.sampled_region or "", ALWAYS), regions.edges)
             measurement.disturbances += counting.disturbances + regions.disturbances
         papi_regions.collect(wanted, self._folder, measurement, execution.cpus)

@@ -14,6 +14,7 @@ from operator import add
 from ..counters import system
 from ..counters.counting import Counting
 from ..disturbances import Disturbance, Sign
+from ..execution import QUEUED
 from ..process.waiting import Waiter
 from .marker import GO_ON, MESSAGE, MOST_DESCRIPTORS, USAGE_FIELDS, WAIT
 
@@ -59,6 +60,13 @@ class RegionTotals:
             so_far = dict.fromkeys(now, 0.0) if self.counts is None else self.counts
             whole = [name for name in so_far if name in now and name in self.at_opening]
             self.counts = {name: so_far[name] + now[name] - self.at_opening[name] for name in whole}
+
+    def queued_s(self, of_run: float) -> float | None:
+        """Code that never waits of its own accord is either running or queued. Of other code, it cannot be told."""
+        used = system.named(*self.used)
+        if used["voluntary_switches"]:
+            return None
+        return min(of_run, max(0.0, self.wall_s - used["user_s"] - used["sys_s"]))
 
 
 def listen() -> tuple[socket.socket, str]:
@@ -141,8 +149,8 @@ class RegionServer:
         self._waiter.remove(connection.fileno())
         connection.close()
 
-    def columns(self, system_names: Collection[str], lost: Collection[str]) -> Counts:
-        """Each region's columns, without the counters that are `lost`."""
+    def columns(self, system_names: Collection[str], lost: Collection[str], queued_s: float | None) -> Counts:
+        """Each region's columns, without the counters that are `lost`. `queued_s` is the whole run's."""
         while self._connections and self._serve():
             pass
         columns: Counts = {}
@@ -152,6 +160,8 @@ class RegionServer:
                 continue
             used = {column: value for column, value in system.named(*region.used).items() if column in system_names}
             values = {"wall_s": region.wall_s, **used, "calls": region.calls, **(region.counts or {})}
+            if queued_s is not None and (own := region.queued_s(queued_s)) is not None:
+                values[QUEUED] = own
             columns |= {f"{name}.{column}": round(value, 9) for column, value in values.items() if column not in lost}
         return columns
 

@@ -45,6 +45,8 @@ class Point:
     reasons: Sequence[Reason] = ()
     factor: str = ""
     """The factor whose effect it states. HTML sets such a point in a box, with its reasons beside it."""
+    leads_in: bool = False
+    """It says nothing without its reasons."""
     minor: bool = False
     """It gives way where the findings would not fit a screen."""
 

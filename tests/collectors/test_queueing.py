@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -141,3 +142,17 @@ def test_any_records_give_a_delay_within_the_run(steps):
     certain, doubt = delay_ms(",".join(story))
     assert 0 <= certain <= max(steps)[0]
     assert doubt >= 0
+
+
+def test_a_region_that_never_waits_has_a_queued_time_of_its_own(bench, rival):
+    code = """if True:
+        import doe, time
+        with doe.region("nap"): time.sleep(0.01)
+        with doe.region("spin"):
+            end = time.process_time() + 0.1
+            while time.process_time() < end: pass
+        """
+    values = bench.values(sys.executable, "-c", code, cpus=CPU)
+    assert values["spin.wall_s"] - values["spin.queued_s"] == pytest.approx(0.1, rel=0.2)
+    assert 0 < values["spin.queued_s"] <= values["queued_s"]
+    assert "nap.queued_s" not in values

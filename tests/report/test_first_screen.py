@@ -9,7 +9,8 @@ import doe
 from doe.report import plot, show
 from doe.report.main_figures import lead_figure
 from doe.report.outline import outline
-from doe.report.page import Page
+from doe.report.page import Page, Point, Reason
+from doe.report.pages.overview import MOST_WITH_REASONS, _shortened
 
 
 def words(page):
@@ -150,3 +151,10 @@ def test_an_effect_that_reverses_between_hosts_is_named(planted):
         assert "Which opt is faster depends on the host:" in said
         assert re.search(r"For host = n0, O3 is (2|1\.9)[.\d]* times slower than O2", said)
         assert re.search(r"For host = n1, O2 is (2|1\.9)[.\d]* times slower than O3", said)
+
+
+def test_a_shortened_page_keeps_no_lead_in_without_its_reasons():
+    effects = [Point(f"Effect {at}.", reasons=[Reason("Where", ["here."])]) for at in range(MOST_WITH_REASONS + 1)]
+    lead_in = Point("The samples differ.", reasons=[Reason("Where", ["there."])], leads_in=True)
+    assert [point.text for point in _shortened([*effects, lead_in])] == [point.text for point in effects]
+    assert next(_shortened([lead_in])).reasons

@@ -28,28 +28,30 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
     if options.classic or not clock or not (measure.is_wall_time or measure.kind is Kind.SPEED):
         return values, None
     shares = waiting_shares(runs, clock)[sample.positions]
-    known = ~np.isnan(shares)
     if is_negligible(shares):
         return values, _of_ranks(sample, clock)
 
-    found = Queueing(float(shares[known].mean()))
-    if response != clock:
+    found = Queueing(float(np.nanmean(shares)))
+    own = waiting_shares(runs, response)[sample.positions]
+    if not (known := ~np.isnan(own)).any():
         return values, replace(found, hindrance=Hindrance.OTHER_CLOCK)
     # Taken from one level and not from another, it would itself be an effect.
     setting = sample.layout.setting
     known_shares = mean_by(setting, known[:, None].astype(float))[:, 0]
     if known.mean() < LEAST_KNOWN or known_shares.min() <= 0.5:
         return values, replace(found, hindrance=Hindrance.UNKNOWN)
-    shares = with_gaps_filled(shares, setting)
-    if factor := _loading_factor(sample, loads_of(values, shares, _cpu_time(sample)), options):
+    # A short region may slip through between the others' turns, so the load is judged by the whole run.
+    loads = loads_of(runs.values(clock)[sample.positions], with_gaps_filled(shares, setting), _cpu_time(sample))
+    if factor := _loading_factor(sample, loads, options):
         return values, replace(found, hindrance=Hindrance.FOLLOWS_A_FACTOR, factor=factor)
-    return values * (1 - shares), found
+    return values * (1 - with_gaps_filled(own, setting)), found
 
 
 def waiting_shares(runs: Runs, clock: str) -> Floats:
     """For each run, the share of an elapsed time that it waited for a CPU. NaN where that is not known."""
-    queue, measure = runs.structure.find(Kind.QUEUED), runs.structure.measure(clock)
-    if not queue or measure.kind is not Kind.ELAPSED or measure.region:
+    region = runs.structure.measure(clock).region
+    queue = runs.structure.find(Kind.QUEUED, region)
+    if not queue or clock != runs.structure.find(Kind.ELAPSED, region):
         return np.full(len(runs.frame), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         return queued_shares(runs.seconds(queue), runs.seconds(clock))

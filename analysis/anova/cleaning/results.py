@@ -57,7 +57,7 @@ class Hindrance(StrEnum):
     UNKNOWN = "unknown"
     """It could not be measured in the runs of some setting."""
     OTHER_CLOCK = "other_clock"
-    """The response is not the whole run's time, so its part of the waiting is not known."""
+    """The response's own part of the waiting is not known, as for a time that the program prints."""
     RANKS = "ranks"
     """MPI ranks also wait for each other, so what the run would have taken without it is not known."""
 

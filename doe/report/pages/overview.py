@@ -62,7 +62,10 @@ def _shortened(blocks: Iterable[Block]) -> Iterator[Block]:
         elif not block.minor:
             explained += bool(block.reasons)
             details = [detail for detail in block.subpoints if not detail.minor]
-            yield replace(block, details=details, reasons=block.reasons if explained <= MOST_WITH_REASONS else ())
+            if explained <= MOST_WITH_REASONS:
+                yield replace(block, details=details)
+            elif not block.leads_in:
+                yield replace(block, details=details, reasons=())
 
 
 def summary_with_tables(findings: Analysis) -> Page:

@@ -86,7 +86,7 @@ def unshown_points(findings: Findings, anova: Anova) -> Iterator[Point]:
             found = hotspots_of(findings, anova.column, pair)
             if found and _is_first_word(findings, found) and (where := where_reason(findings, found, pair)):
                 statement = f"The samples show a difference that {anova.column} does not."
-                yield Point(statement, reasons=[where], factor=effect.factor)
+                yield Point(statement, reasons=[where], factor=effect.factor, leads_in=True)
 
 
 def _is_first_word(findings: Findings, found: Hotspots) -> bool:

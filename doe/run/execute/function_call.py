@@ -50,7 +50,7 @@ def narrow_to_one_call(
     whole, calls = measurement.values, timing.calls if timing else 1
     values = {}
     for name, value in whole.items():
-        if "." in name and name != f"{REGION}.{CALLS}" and timing:
+        if "." in name and name not in (f"{REGION}.{CALLS}", f"{REGION}.{QUEUED}") and timing:
             is_additive = (measure := measure_of(name)) is None or measure.kind not in NOT_ADDITIVE
             values[name.removeprefix(f"{REGION}.")] = value / calls if is_additive else value
     if timing and WALL_TIME in whole:

@@ -60,3 +60,19 @@ def test_one_run_without_its_queued_time_does_not_cost_the_others_theirs(analyse
     anova = analysed({"old": 1, "new": 1}, blocks=4, unknown=0).responses[0]
     assert anova.queueing.hindrance is None
     assert anova.levels["rev"][0].mean == pytest.approx(1, rel=0.15)
+
+
+@pytest.mark.parametrize(("is_known", "hindrance"), [(True, None), (False, Hindrance.OTHER_CLOCK)])
+def test_a_region_loses_its_own_wait_where_that_is_known(grid, random, folder, is_known, hindrance):
+    d = grid(rev=["old", "new"], run_block=10)
+    work = np.where(d.rev == "new", 1.05, 1) * random.lognormal(0, 0.005, len(d))
+    own, elsewhere = work * random.gamma(8, 1 / 8, len(d)), random.gamma(8, 1 / 8, len(d))
+    d = d.assign(wall_s=1 + work + own + elsewhere, user_s=1 + work, sys_s=0.0, queued_s=own + elsewhere)
+    d = d.assign(**{"solve.wall_s": work + own, "solve.queued_s": own if is_known else np.nan})
+    d.to_csv("t.csv", index=False)
+    measures = {"queued_s": Measure(Kind.QUEUED, "s"), "solve.wall_s": Measure(Kind.ELAPSED, "s", region="solve")}
+    measures["solve.queued_s"] = Measure(Kind.QUEUED, "s", region="solve")
+    write_meta(folder / "t.csv", Meta(measures=measures))
+    anova = doe.analyze("t.csv", factors="rev", baseline="rev=old", response="solve.wall_s").responses[0]
+    assert anova.queueing.hindrance == hindrance
+    assert (anova.comparisons[0].high < 1.06) == is_known
