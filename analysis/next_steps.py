@@ -5,7 +5,7 @@ from math import expm1, isfinite, log1p
 
 import numpy as np
 
-from doe.measure import Kind
+from doe.measure import RANK, Kind
 
 from .anova.effects.comparisons import Comparer
 from .anova.effects.results import Effect, Limit, Standing
@@ -122,9 +122,10 @@ def _hosts(table: Anova, model: ResponseModel, factors: Sequence[str], margin: f
 
 def _cpu_time(findings: Findings, table: Anova) -> Iterator[NextStep]:
     """With no subject, the machine was busy and CPU time is no steadier, which leaves counting instructions."""
-    if not findings.structure.is_elapsed(table.column):
+    structure = findings.structure
+    if not structure.is_elapsed(table.column) or structure.find(Kind.QUEUED, RANK):  # Ranks spin while they wait.
         return
-    cpu = findings.anova.get(findings.structure.find(Kind.CPU_TIME, table.measure.region) or "")
+    cpu = findings.anova.get(structure.find(Kind.CPU_TIME, table.measure.region) or "")
     if cpu and cpu.transform == table.transform == "log" and FAR_STEADIER * cpu.noise < table.noise:
         yield NextStep(Action.USE_CPU_TIME, table.column, (cpu.column,))
     elif table.queueing:

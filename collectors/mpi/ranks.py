@@ -46,7 +46,10 @@ def measure_ranks(launcher: Launcher, execution: Execution, wanted: Pass, shared
         whole.line_counts = added_up(report["line_counts"] for report in reports)
     whole.papi_regions = any(report["papi_regions"] for report in reports)
     suspensions = [disturbance for disturbance in whole.disturbances if disturbance.sign in SUSPENSIONS]
-    whole.disturbances = _first_few([*suspensions, *(each for report in reports for each in report["disturbances"])])
+    of_ranks = [each for report in reports for each in report["disturbances"]]
+    if whole.exit:  # Open MPI sends SIGCONT to the ranks of a failed job before it ends them.
+        of_ranks = [each for each in of_ranks if each.sign is not Sign.STOPPED]
+    whole.disturbances = _first_few([*suspensions, *of_ranks])
     return whole
 
 

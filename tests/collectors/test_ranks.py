@@ -130,3 +130,11 @@ def test_ranks_that_share_a_cpu_are_said_to_wait_and_keep_their_time(folder):
     assert queueing.hindrance == "ranks"
     assert queueing.share > 0.25
     assert "A rank waited for a CPU" in str(findings)
+
+
+@pytest.mark.needs("mpirun.openmpi")
+def test_ranks_that_their_launcher_ends_were_not_suspended(bench):
+    script = "[ $OMPI_COMM_WORLD_RANK = 0 ] && sleep 0.5 && exit 3; sleep 20"
+    (measured,) = bench.passes("sh", "-c", script, mpi_launcher=OPEN_MPI)
+    assert measured.exit == 3
+    assert not measured.suspended

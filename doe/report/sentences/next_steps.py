@@ -9,10 +9,6 @@ from doe.report.page import Point
 from doe.report.units import count, known, listing, percent
 
 MOST_CHAINS = 2
-GOING_ON = {
-    None: "The same doe run command, with this --baseline and margin if any, adds runs until it is clear.",
-    Stop.MOST: "Set `replicates: auto`, or a larger `to`, and the same doe run command adds runs to these.",
-}
 
 
 def step_points(findings: Findings) -> Iterator[Point]:
@@ -95,11 +91,18 @@ def sooner_sentence(findings: Findings, step: NextStep, *, counters: str) -> str
     return " ".join(sentences)
 
 
+def _going_on(findings: Findings) -> str:
+    if findings.looks and findings.looks.stop is Stop.MOST:
+        return "Set `replicates: auto`, or a larger `to`, and the same doe run command adds runs to these."
+    options = ", with this --baseline and margin," if findings.baseline else ""
+    return f"The same doe run command{options} adds runs until it is clear."
+
+
 def _replicate(findings: Findings, step: NextStep) -> str:
     """Only a table that doe adds to itself is known to have been looked at, so any other is never to be added to."""
     replicates = count(step.count or 2, "replicate")
     if findings.looks:
-        return f"The answer is still open. {GOING_ON.get(findings.looks.stop, GOING_ON[None])}"
+        return f"The answer is still open. {_going_on(findings)}"
     if _was_run_from_a_plan(findings):
         goal = f"settle {listing(step.subjects)}" if step.subjects else "measure the noise"
         return (

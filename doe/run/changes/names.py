@@ -14,9 +14,9 @@ SYSTEM = re.compile(r"/(usr/)?(s?bin|lib(32|64|exec)?)(/|$)|/usr/(include|share)
 NEVER = re.compile(
     r"/(proc|sys|run|var/(run|log|lib/sss))(/|$)|/dev(?!/shm/)(/|$)|/etc/[^/]*$|/usr/(lib|share)/locale/|"
     r".*/(\.git|\.hg|\.svn|\.cache|\.ccache|__pycache__|gconv)(/|$)|"
-    r".*/\.(bashrc|bash_\w+|profile|zshrc|zshenv|zprofile|\w+_history)$"
+    r".*/\.(bashrc|bash_\w+|profile|zshrc|zshenv|zprofile|gitconfig|\w+_history)$"
 )
-"""The machine's state, caches, and the terminal's language and login scripts."""
+"""The machine's state, caches, and the terminal's language, login scripts and what its prompt reads."""
 COMPILED_MODULE = re.compile(r"(.*)/([^./]+)\.[^/]+\.pyc")
 
 

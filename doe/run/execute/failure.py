@@ -17,6 +17,7 @@ SHORTEST_HIDDEN = 6
 """Shorter values, such as `1`, `true` or `root`, are ordinary words in a message."""
 SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|(?<![A-Z])(PIN|PW)(?![A-Z])", re.IGNORECASE)
 SHORTEST_SECRET = 3
+ERROR_LINE = re.compile(r"(?i:error:)|^ERROR\b", re.MULTILINE)
 BANNER = re.compile(r"^-{74}\n(.*?)\n-{74}$", re.MULTILINE | re.DOTALL)
 """Open MPI's messages. Each begins with its point, and those after the first only say that the job was ended."""
 
@@ -84,13 +85,13 @@ def _complaint(measurement: Measurement) -> str:
     own = BANNER.sub("", errors)
     if own.strip() or not (banner := BANNER.search(errors)):
         return own.strip() or output
-    return output if "error:" in output.lower() else " ".join(banner[1].split("\n\n")[0].split())
+    return output if ERROR_LINE.search(output) else " ".join(banner[1].split("\n\n")[0].split())
 
 
 def _telling_line(output: str) -> str:
     """The last line that reports an error, or else the last line."""
     lines = [line for line in output.splitlines()[-30:] if any(map(str.isalnum, line))]
-    errors = [line for line in lines if "error:" in line.lower()]
+    errors = [line for line in lines if ERROR_LINE.search(line)]
     line = (errors or lines or [""])[-1][:LONGEST_QUOTE]
     return "".join(letter if letter.isprintable() else " " for letter in line).strip()
 
