@@ -9,6 +9,7 @@ from doe.tune.response_model import ResponseModel
 from doe.tune.scores import failures_last
 
 # These bound the time that a choice takes.
+MOST_PREDICTIONS = 24_000
 SHORTLIST = 200
 DRAWS = 64
 
@@ -16,6 +17,8 @@ HOPE = 2.0
 """The standard deviations by which a candidate is taken to beat its mean, to make the shortlist."""
 FREEDOM = 3
 """Of the Student's t that outcomes are drawn from. Programs surprise a model far more often than a normal law says."""
+EXTRA_STEPS = 2
+"""Under a wide prior, the weights have this many times as far to climb."""
 
 
 class FrontGain:
@@ -35,11 +38,7 @@ class FrontGain:
         costs = costs[chosen]
         behind = (-gains(self._front, costs)).clip(min=0) if len(self._front) else np.zeros(len(costs))
         for model, column in zip(self._models, costs.T, strict=True):
-            model.fit(coordinates, column, behind, 2 * steps)
-        # A run that is slower than expected often has a longer latency too, and so is no new trade-off.
-        surprises = np.column_stack([model.surprises() for model in self._models])
-        moments = surprises.T @ surprises + np.eye(len(self._models))
-        self._mixing = np.linalg.cholesky(moments) / np.sqrt(np.diag(moments))[:, None]
+            model.fit(coordinates, column, behind, EXTRA_STEPS * steps)
 
     def expect(self, pending: Coordinates) -> None:
         """Takes the models' means for the results of all the runs under way (Ginsbourger et al., 2010)."""
@@ -48,13 +47,25 @@ class FrontGain:
             self._front = np.vstack([self._measured_front, believed])
 
     def expected(self, coordinates: Coordinates, chance: Floats) -> Floats:
-        """Each candidate's promise. `chance` is its chance to meet the requirements."""
+        """Each candidate's promise. `chance` is its chance to meet the requirements.
+
+        Of too many candidates a fresh sample is weighed each time, and the rest come last.
+        """
         if not len(self._front):
             return chance
+        weighed, most = np.arange(len(chance)), MOST_PREDICTIONS // len(self._models)
+        if len(weighed) > most:
+            weighed = self._random.choice(weighed, most, replace=False)
+        promise = np.full(len(chance), -np.inf)
+        promise[weighed] = self._promise(coordinates[weighed], chance[weighed])
+        return promise
+
+    def _promise(self, coordinates: Coordinates, chance: Floats) -> Floats:
         mean, deviation = np.stack([model.predict(coordinates) for model in self._models], axis=-1)
         hoped = gains(self._front, self._costs(mean - HOPE * deviation))
         hoped = np.where(hoped > 0, hoped * chance, hoped + chance - 1)
         short = np.argsort(-hoped)[: 3 * SHORTLIST]
+        # The highest hopes are often near copies of one setting, so some lower ones take their places.
         short = short[np.argsort(np.arange(len(short)) * self._random.random(len(short)) ** 2)[:SHORTLIST]]
         outcomes = mean[short] + self._luck()[:, None] * deviation[short]
         drawn = gains(self._front, self._costs(outcomes.reshape(-1, len(self._models))))
@@ -65,7 +76,7 @@ class FrontGain:
 
     def _luck(self) -> Floats:
         """A row a draw and a column a response, in standard deviations."""
-        normal = self._random.standard_normal((DRAWS, len(self._models))) @ self._mixing.T
+        normal = self._random.standard_normal((DRAWS, len(self._models)))
         return np.asarray(normal / np.sqrt(self._random.chisquare(FREEDOM, (DRAWS, 1)) / FREEDOM))
 
     def _costs(self, targets: Floats) -> Floats:

@@ -9,7 +9,7 @@ POWERS = np.array([0.01, 0.15, 0.3, 0.5, 0.75, 1, 1.5, 2])
 """From nearly the logarithm of a time, through its rate, to the rate's square. Each compresses poor values more."""
 WIDE_PRIOR = Prior(noise=0.001, spread=1.5, factor_spread=2.0, least_scale=0.01)
 """A front spans orders of magnitude by one factor, and is won by some percent in the others: weights differ widely."""
-SLACK = 0.3
+SLACK = 0.1
 """The variance by which the model may miss a run, for each square of its distance behind the front."""
 TINY = 1e-9
 
@@ -22,23 +22,15 @@ class ResponseModel:
 
     def __init__(self, encoding: Encoding) -> None:
         self._surrogate = Surrogate(encoding, WIDE_PRIOR)
-        self._power = POWERS[0]
 
     def fit(self, coordinates: Coordinates, costs: Floats, behind: Floats, steps: int) -> None:
         """`behind` is each run's distance behind the front. An exact fit would blame a cliff on all of its levels."""
         self._seen, self._best = coordinates, costs.min()
-        self._slack = SLACK * (behind / (costs.std() or 1)) ** 2
-        excess = costs - self._best
-        warped = -np.expm1(-POWERS[:, None] * excess) / POWERS[:, None]
-        if np.ptp(costs):
-            self._surrogate.fit(coordinates, warped[0] / warped[0].std(), 0, self._slack)
-            misfit = ((warped @ self._surrogate.residual_precision()) * warped).sum(axis=1)
-            # The second term is the Jacobian, without which the strongest compression would always win.
-            likeliest = np.argmin(np.log(misfit.clip(min=TINY**2)) / 2 + POWERS * excess.mean())
-        else:
-            likeliest = np.intp(0)
-        self._power, self._spread = POWERS[likeliest], warped[likeliest].std() or TINY
-        self._targets = warped[likeliest] / self._spread
+        self._slack = SLACK * (behind / (costs.std() or 1)) ** 2 / self._surrogate.scale
+        self._power = self._likeliest_power(costs - self._best)
+        warped = _warped(costs - self._best, self._power)
+        self._spread = warped.std() or TINY
+        self._targets = warped / self._spread
         self._surrogate.fit(coordinates, self._targets, steps, self._slack)
 
     def believe(self, pending: Coordinates) -> Floats:
@@ -50,14 +42,22 @@ class ResponseModel:
         return self.costs(means)
 
     def predict(self, coordinates: Coordinates) -> tuple[Floats, Floats]:
-        """The mean and standard deviation of what a run would measure, on the model's own scale."""
-        mean, deviation = self._surrogate.predict(coordinates)
-        return mean, np.sqrt(deviation**2 + self._surrogate.noise_variance)
+        """The mean and standard deviation on the model's own scale. Luck is no gain, so the noise is left out."""
+        return self._surrogate.predict(coordinates)
 
     def costs(self, targets: Floats) -> Floats:
         """From the model's own scale."""
         return np.asarray(self._best - np.log((1 - self._power * self._spread * targets).clip(min=TINY)) / self._power)
 
-    def surprises(self) -> Floats:
-        """How far each run is from what the others predict for it, in standard deviations."""
-        return self._surrogate.held_out_errors() / self._surrogate.held_out_deviations()
+    def _likeliest_power(self, excess: Floats) -> float:
+        """Under the weights of the last fit."""
+        self._surrogate.fit(self._seen, excess, 0, self._slack)
+        warped = np.array([_warped(excess, power) for power in POWERS])
+        misfit = ((warped @ self._surrogate.residual_precision()) * warped).sum(axis=1)
+        # The second term is the Jacobian, without which the strongest compression would always win.
+        return float(POWERS[np.argmin(np.log(misfit.clip(min=TINY**2)) / 2 + POWERS * excess.mean())])
+
+
+def _warped(excess: Floats, power: float) -> Floats:
+    """`excess` is the logarithm of each value's ratio to the best."""
+    return -np.expm1(-power * excess) / power

@@ -54,9 +54,10 @@ class Surrogate:
         self._logs = self._prior.copy()
         self._mean_square = np.zeros_like(self._prior)
         self._steps = 0
+        self._scale = 1.0
 
     def fit(self, coordinates: Coordinates, targets: Floats, steps: int, slack: Floats | float = 0) -> None:
-        """`slack` is a variance, on top of the noise, by which the model may miss each target."""
+        """`slack` is a share of `scale`, on top of the noise, by which the model may miss each target."""
         self._seen, self._slack = coordinates.astype(float), slack
         for _ in range(steps):
             self._climb(self._gradient(self._condition(targets)))
@@ -75,6 +76,11 @@ class Surrogate:
             means[rows] = covariance @ coefficients
             variances[rows] = variance - np.einsum("ij,ij->i", whitened, whitened)
         return self._mean + means, np.sqrt(self._scale * np.maximum(variances, JITTER))
+
+    @property
+    def scale(self) -> float:
+        """The variance that the weights, the noise and the slack are shares of."""
+        return self._scale
 
     @property
     def noise_variance(self) -> float:
