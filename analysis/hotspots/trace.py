@@ -137,7 +137,10 @@ class Tracer:
     @property
     def _is_wider(self) -> bool:
         """Whether the samples are of the whole run and the response is not, as with a timer that the program prints."""
-        return self.model.scale.measure.region not in ("", SERVICE) and self.times.profile.regions is not None
+        if (region := self.model.scale.measure.region) in ("", SERVICE):
+            return False
+        is_marked = self.model.sample.runs.structure.find(Kind.USER_TIME, region)
+        return not is_marked or self.times.profile.regions is not None
 
     def _is_matched(self, pair: Comparison, weights: Floats) -> bool:
         """Whether both sides have the same settings of the other factors. If not, those could pass for this one."""

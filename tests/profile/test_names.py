@@ -266,3 +266,18 @@ def test_each_regions_effect_is_traced_within_that_region(write):
     printed = doe.analyze("results.csv", response="printed.wall_s").hotspots[0]
     assert printed.of_whole_run
     assert all(spot.share is None for spot in printed.functions)
+
+
+def test_a_region_inside_a_measured_function_keeps_its_samples():
+    def solve():
+        sum(i for i in range(2_000_000))
+
+    def work(n):
+        sum(range(n))
+        with doe.region("inner"):
+            solve()
+
+    doe.run_function(work, {"n": [5_000_000]}, "results.csv", replicates=1, profile=True)
+    (name, inner), *others = load_table("results.csv").profile.regions.items()
+    assert (name, others) == ("inner", [])
+    assert any(site.function.endswith("solve") for site in hottest(inner))

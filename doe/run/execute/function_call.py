@@ -77,6 +77,7 @@ def profile_of_one_call(tally: Tally, timing: Timing | None) -> Tally:
     for stack, seconds in tally.seconds.items():
         if own := _below_the_loop(stack):
             one.add(own, tally.samples[stack], seconds / calls)
+    one.regions = {name: profile_of_one_call(part, timing) for name, part in tally.regions.items() if name != REGION}
     return one
 
 
