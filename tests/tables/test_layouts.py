@@ -2,6 +2,7 @@ import pytest
 
 from doe.analysis.structure import Scaling
 from doe.errors import InputError
+from doe.measure import Kind
 from doe.tables.load import load_table
 from doe.tables.options import TableOptions
 
@@ -213,3 +214,17 @@ def test_spaces_group_thousands_where_a_group_starts_with_zero(load):
 def test_a_drawn_table_without_plain_numbers_is_refused_for_that(load):
     with pytest.raises(InputError, match="one number in each cell"):
         load("| query | p50 / p95 |\n|---|---|\n| scan | 0.2 / 0.4 |\n| join | 1.2 / 1.9 |\n")
+
+
+@pytest.mark.parametrize("title", ["", "Counters\n\n"])
+def test_a_table_of_very_long_lines_keeps_its_headings(load, title):
+    rows = [",".join(["opt", *(f"y{i}" for i in range(400))])]
+    rows += [",".join(["ab"[row % 2], *(str((row + i + 1) ** 0.37) for i in range(400))]) for row in range(72)]
+    assert len(load(title + "\n".join(rows), factors=["opt"], response=["y399"], metrics=[]).frame) == 72
+
+
+def test_queued_times_of_doe_s_own_table_are_known_without_its_meta_file(load):
+    rows = "".join(f"{'ab'[i % 2]},full,{2 + i / 7},{i / 90},{i / 80}\n" for i in range(6))
+    measures = load("opt,run_design,wall_s,queued_s,solve.queued_s\n" + rows).structure.measures
+    found = [(measures[name].kind, measures[name].region) for name in ("queued_s", "solve.queued_s")]
+    assert found == [(Kind.QUEUED, ""), (Kind.QUEUED, "solve")]

@@ -36,6 +36,8 @@ EMPHASIS = re.compile(r"\*\*|`|\[(?=[^\[\]\n]{1,200}+\]\()|\]\([^()\s]{1,500}+\)
 """Markdown's, and all of a link but its text."""
 WIDE_GAP = re.compile(r"(?<=\S) {2,}+(?=\S)")
 FEWEST_RAGGED_LINES = 4
+MOST_PRINTED_CELLS = 80
+"""Of a table that a program prints among other lines."""
 BLOCK_BYTES = 1 << 20
 """Arrow's default. A line must fit into one block."""
 
@@ -71,11 +73,13 @@ def is_delimited(text: str) -> bool:
 
 
 def is_regular(text: str) -> bool:
-    """Whether it is a line of headings that stands once, above lines of as many cells."""
+    """Whether it is a line of headings that stands once, above lines of as many cells; or too wide for a log."""
     head = _head(text)
     delimiter = _delimiter(head)
     rows = [row for row in _head_rows(head, delimiter)[0] if extent(row)]
     widths = {len(row) for row in rows}
+    if 2 * sum(len(row) > MOST_PRINTED_CELLS for row in rows) > len(rows):
+        return True
     if len(widths) != 1 or widths == {1} or not is_delimited(text):
         return False
     return not re.search(r"[:=] ?\d", head[0]) and text.count(head[0]) == 1
@@ -107,7 +111,9 @@ def read_delimited(text: str, source: str) -> Grid:
 
 
 def _head(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:HEAD_CHARACTERS], newline=""), HEAD_ROWS))
+    lines = list(islice(io.StringIO(text[:HEAD_CHARACTERS], newline=""), HEAD_ROWS))
+    is_cut = len(lines) > 1 and sum(map(len, lines)) == HEAD_CHARACTERS < len(text)
+    return lines[:-1] if is_cut else lines
 
 
 def _has_spaces_in_cells(head: list[str]) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from doe.collectors.counters.ratios import ratios_of
 from doe.measure import TIMES, Kind, Measure
+from doe.tables.format import DESIGN, QUEUED_TIME
 from doe.tables.meta import Meta
 from doe.tables.parse.columns import checked_quantities
 from doe.tables.roles.assign import Roles
@@ -53,6 +54,9 @@ def measured(table: RawTable, name: str, roles: Roles | None = None) -> Measured
 
 def _guessed(table: RawTable, name: str, unit: Unit | None) -> Measure:
     measure = guess_measure(name, unit)
+    region, _, last = name.rpartition(".")
+    if last == QUEUED_TIME and DESIGN in table.frame:
+        measure = replace(measure, kind=Kind.QUEUED, region=region)
     if measure.kind in (Kind.RATIO, Kind.SPEED):
         return replace(measure, parts=_ratio_parts(name, measure.region, list(table.frame.columns)))
     if measure.kind in TIMES:
