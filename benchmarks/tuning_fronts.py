@@ -3,8 +3,9 @@
     python benchmarks/tuning_fronts.py [TABLE.csv ...] [--seeds 15] [--tuners NAME,NAME] [--tables-only]
 
 Needs `optuna`. A table holds factors, then `throughput` and `latency`; Apache Storm's are at
-github.com/timm/moot. Five made-up kinds of space are added. A score is the geometric mean, over the true front, of
-1 / the worse ratio of the nearest setting tried. No tuner is charged for a repeated or a forbidden setting.
+github.com/timm/moot. Six made-up kinds of space are added, and LZMA's options as measured here. A score is the
+geometric mean, over the true front, of 1 / the worse ratio of the nearest setting tried.
+No tuner is charged for a repeated or a forbidden setting.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from tuning_spaces import branching, pipeline, plateau, rugged, stencil
+from tuning_spaces import branching, pipeline, plateau, rugged, service, stencil, xz
 
 import doe
 from doe.analysis.tradeoffs.dominance import undominated
@@ -85,10 +86,13 @@ if __name__ == "__main__":
     options = parser.parse_args()
     groups = {path: [pd.read_csv(path)] * options.seeds for path in options.tables}
     if not options.tables_only:
-        for make in (pipeline, plateau):
+        for make in (pipeline, plateau, service):
             groups[make.__name__] = [make(seed) for seed in range(options.seeds)]
         for make in (stencil, rugged, branching):
             groups[make.__name__] = [made_up(make, seed) for seed in range(options.seeds)]
+        # A ratio of sizes counts as one of latencies would.
+        measured = xz().eval("throughput = 1 / time").eval("latency = size").drop(columns=["time", "size"])
+        groups["xz"] = [measured] * options.seeds
     for group, tables in groups.items():
         for name in options.tuners:
             scores = [coverage(table, TUNERS[name](table, seed)) for seed, table in enumerate(tables)]

@@ -1,6 +1,9 @@
 """Fully known spaces for comparing tuners. Most are a table of factors and `time`, empty where a setting fails."""
 
+import argparse
 import itertools
+import lzma
+from pathlib import Path
 from time import thread_time
 
 import numpy as np
@@ -150,3 +153,55 @@ def plateau(seed: int) -> pd.DataFrame:
         cliff = random.uniform(0.5, 5) * (load > np.quantile(load, random.uniform(0.6, 0.9)))
         logs.append(trend + fine + cliff + random.normal(0, random.uniform(0.01, 0.04), len(table)))
     return table.assign(throughput=np.exp(-logs[0]), latency=np.exp(logs[1]))
+
+
+def service(seed: int) -> pd.DataFrame:
+    """A loaded server. Its front is a few clusters far apart, and starving it makes both responses many times worse."""
+    random = np.random.default_rng(seed)
+    levels = {
+        "clients": [[1, 2], [1, 2, 4]][random.integers(2)],
+        "window": random.choice([4, 8, 10]) ** np.arange(random.integers(3, 7)),
+        "workers": [[1, 2, 3, 4, 6, 8, 12, 16], [1, 2, 4, 8, 16], range(1, 11)][random.integers(3)],
+        "payload": [1, 8, 64],
+        "buffer": [1, 2, 4, 8],
+        "idle": range(random.integers(1, 4)),
+    }
+    table = pd.DataFrame(itertools.product(*levels.values()), columns=list(levels))
+    clients, window, workers = table.to_numpy().T[:3]
+    ranks = table.rank(pct=True).to_numpy()
+    waste = (ranks - random.random(6)) ** 2 @ random.exponential(0.12, 6)
+    waste += random.normal(0, 0.6) * (ranks[:, 1] - 0.5) * (ranks[:, 2] - 0.5)
+    load = clients * window
+    throughput = load ** random.uniform(0.1, 0.5) * np.exp(-waste) * workers / (workers + random.uniform(0, 2))
+    throughput *= random.lognormal(0, 0.2, (5, 7))[clients, np.unique(window, return_inverse=True)[1]]
+    for _ in range(random.integers(1, 3)):
+        causes = ranks[:, random.choice(5, random.integers(1, 3), replace=False)]
+        need = causes @ random.choice([-1, 1], causes.shape[1])
+        is_starved = need > np.quantile(need, random.uniform(0.6, 0.85))
+        throughput /= np.exp(is_starved * random.uniform(1, 4) * (0.5 + ranks[:, random.integers(5)]))
+    throughput /= np.exp(random.uniform(0.01, 0.06) * random.standard_t(3, len(table)).clip(min=-2))
+    stalls = np.exp(random.exponential(random.uniform(0.02, 0.15), len(table)))
+    return table.assign(throughput=throughput, latency=load / throughput * stalls)
+
+
+def xz() -> pd.DataFrame:
+    """Measured here and now: LZMA's options on some of Python's source, with the CPU `time` and the `size`."""
+    text = Path(argparse.__file__).read_bytes()[:24_000]
+
+    def measure(setting):
+        started = thread_time()
+        options = {"id": lzma.FILTER_LZMA2, **dict(zip(levels, setting, strict=True))}
+        size = len(lzma.compress(text, lzma.FORMAT_RAW, filters=[options]))
+        return thread_time() - started, size
+
+    levels = {
+        "dict_size": [2**12, 2**14, 2**16, 2**20],
+        "mf": [lzma.MF_HC3, lzma.MF_HC4, lzma.MF_BT2, lzma.MF_BT3, lzma.MF_BT4],
+        "mode": [lzma.MODE_FAST, lzma.MODE_NORMAL],
+        "nice_len": [4, 8, 16, 64, 273],
+        "depth": [1, 4, 16, 100],
+        "lc": [0, 3],
+    }
+    settings = list(itertools.product(*levels.values()))
+    time, size = np.transpose([measure(setting) for setting in settings])
+    return pd.DataFrame(settings, columns=list(levels)).assign(time=time, size=size)

@@ -42,8 +42,9 @@ class ResponseModel:
         return self.costs(means)
 
     def predict(self, coordinates: Coordinates) -> tuple[Floats, Floats]:
-        """The mean and standard deviation on the model's own scale. Luck is no gain, so the noise is left out."""
-        return self._surrogate.predict(coordinates)
+        """The mean and standard deviation of what a run would measure, on the model's own scale."""
+        mean, deviation = self._surrogate.predict(coordinates)
+        return mean, np.sqrt(deviation**2 + self._surrogate.noise_variance)
 
     def costs(self, targets: Floats) -> Floats:
         """From the model's own scale."""
