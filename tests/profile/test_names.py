@@ -268,7 +268,7 @@ def test_each_regions_effect_is_traced_within_that_region(write):
     assert all(spot.share is None for spot in printed.functions)
 
 
-def test_a_region_inside_a_measured_function_keeps_its_samples():
+def test_a_region_inside_a_measured_function_keeps_its_samples(folder):
     def solve():
         sum(i for i in range(2_000_000))
 
