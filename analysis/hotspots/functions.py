@@ -52,7 +52,7 @@ class FunctionTimes:
 
 def frame_name(frame: Frame) -> str:
     """Code without a name goes by its module's, in brackets."""
-    return frame.function or f"[{frame.module}]"
+    return frame.function or f"[{frame.module.strip('[]')}]"
 
 
 def _charged_frames(frames: Sequence[Frame]) -> Ints:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from doe.analysis.hotspots.functions import frame_name
 from doe.analysis.hotspots.profile import NO_CALLER, Frame, Profile
 from doe.errors import InputError
 from doe.tables.load import load_table
@@ -44,7 +45,7 @@ def is_folded(text: str) -> bool:
 def _stacks(frames: Sequence[Frame]) -> list[str]:
     stacks: list[str] = []
     for frame in frames:
-        name = _one_frame(frame.function or f"[{frame.module.strip('[]')}]")
+        name = _one_frame(frame_name(frame))
         stacks.append(name if frame.caller == NO_CALLER else f"{stacks[frame.caller]};{name}")
     return stacks
 

@@ -141,6 +141,7 @@ def _merged(metas: list[Meta]) -> Meta:
         measures={name: measure for meta in reversed(metas) for name, measure in meta.measures.items()},
         groups={name: group for meta in reversed(metas) for name, group in meta.groups.items()},
         counters={name: source for meta in metas for name, source in meta.counters.items()},
+        contradictions={name: text for meta in metas for name, text in meta.contradictions.items()},
         stopping=next((meta.stopping for meta in metas if meta.stopping), {}),
         planned_runs=sum(planned) if len(planned) == len(metas) else None,
     )

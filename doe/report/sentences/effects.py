@@ -19,7 +19,7 @@ MOST_FACTORS_NAMED = 20
 MOST_SHARES = 4
 MOST_LIMITS = 3
 SMALLEST_SHARE = 0.01
-NO_REPEATS = "No setting was repeated, so the noise is unknown: a small difference may be chance."
+NO_REPEATS = "The table holds no repeats, so the noise is unknown: a small difference may be chance."
 KINDS = {"code": "the code", "environment": "the environment", "code:environment": "how the two combine"}
 
 
