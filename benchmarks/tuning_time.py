@@ -27,9 +27,9 @@ from doe.measure import Measure
 from doe.tables.meta import Meta
 from doe.tune.aims import Aims
 from doe.tune.domain import TableDomain
-from doe.tune.rows import ledger_of
-from doe.tune.scheduler import SearchOptions, TuningScheduler
+from doe.tune.live.scheduler import SearchOptions, TuningScheduler
 from doe.tune.search import Budget
+from doe.tune.tables.rows import ledger_of
 
 RUNS = 100
 NOISE = 0.02

@@ -35,7 +35,7 @@ class TuneResult(Tuning):
     @cached_property
     def table(self) -> "pd.DataFrame":
         """One row a trial, in order."""
-        from doe.tune.trials import trials_table
+        from doe.tune.tables.trials import trials_table
 
         return trials_table(self)
 
@@ -74,8 +74,8 @@ def tune_plan(
     from doe.plan.requirement import Requirement
     from doe.run.progress import ignore
     from doe.run.resume import open_experiment
-    from doe.tune.live import tune_session
-    from doe.tune.scheduler import SearchOptions
+    from doe.tune.live.scheduler import SearchOptions
+    from doe.tune.live.session import tune_session
 
     loaded = load_plan(plan, levels)
     strategy = strategy_named(strategy or (loaded.mpi and loaded.mpi.search) or DEFAULT_STRATEGY)
@@ -122,8 +122,8 @@ def tune_replay(
     It chooses `jobs` settings at a time, as it would on a cluster.
     """
     from doe.tables.options import TableOptions
-    from doe.tune.replay import read_lookup_table, replay
-    from doe.tune.trials import write_trials
+    from doe.tune.tables.replay import read_lookup_table, replay
+    from doe.tune.tables.trials import write_trials
 
     strategy = strategy_named(strategy or DEFAULT_STRATEGY)
     allowance = Budget.of(budget, None, strategy)
@@ -145,7 +145,7 @@ def tune_replay(
 
 def read_tuning(table: "Source") -> TuneResult:
     """What an earlier `doe tune` found, from its table of trials."""
-    from doe.tune.trials import read_trials
+    from doe.tune.tables.trials import read_trials
 
     return TuneResult(**vars(read_trials(table)))
 

@@ -12,8 +12,8 @@ from doe.errors import DoeError
 from doe.tune.confirm import compared
 from doe.tune.domain import Point
 from doe.tune.history import History
-from doe.tune.importance import importance
 from doe.tune.ledger import Ledger
+from doe.tune.model.importance import importance
 from doe.tune.race import FEWEST_REPEATS
 from doe.tune.result import FrontSetting, StoppedTrial, Trial, Tuning, WinnerValue
 from doe.tune.run import Phase

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from doe.measure import Measure
 from doe.tune.domain import Point
-from doe.tune.encoding import Floats
+from doe.tune.model.encoding import Floats
 from doe.tune.result import Interval, WinnerValue
 from doe.tune.run import Phase, Run
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from doe.analysis.tradeoffs.dominance import undominated
 from doe.tune.domain import Point
-from doe.tune.spending import Spending
+from doe.tune.model.spending import Spending
 
 
 class History:

@@ -6,7 +6,7 @@ from doe.tune.aims import Aims
 from doe.tune.confirm import Confirmation
 from doe.tune.domain import Point, SearchDomain
 from doe.tune.history import History
-from doe.tune.hosts import host_offsets
+from doe.tune.model.hosts import host_offsets
 from doe.tune.race import winner
 from doe.tune.result import TrialQueueing
 from doe.tune.run import Phase, Run

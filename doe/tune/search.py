@@ -9,12 +9,12 @@ from random import Random
 import numpy as np
 
 from doe.errors import InputError, suggest
-from doe.tune.bayesian import bayesian
-from doe.tune.classic import at_random, exhaustive, gde3, individual
 from doe.tune.domain import Point, SearchDomain
 from doe.tune.history import History
 from doe.tune.race import next_heat, next_repeat
 from doe.tune.stopping import in_doubt
+from doe.tune.strategies.bayesian import bayesian
+from doe.tune.strategies.classic import at_random, exhaustive, gde3, individual
 
 STRATEGIES: dict[str, Callable[[SearchDomain, History, np.random.Generator], Iterator[Point | None]]] = {
     "model": bayesian,

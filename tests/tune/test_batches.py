@@ -16,10 +16,10 @@ from doe.tune.conclusion import conclude
 from doe.tune.domain import PlanDomain
 from doe.tune.history import History
 from doe.tune.ledger import Ledger
-from doe.tune.rows import ledger_of
+from doe.tune.live.scheduler import SearchOptions, TuningScheduler
 from doe.tune.run import Phase, Run
-from doe.tune.scheduler import SearchOptions, TuningScheduler
 from doe.tune.search import STRATEGIES, Budget, search
+from doe.tune.tables.rows import ledger_of
 
 DOMAIN = PlanDomain(doe.make_plan(command="true", factors={"a": range(8), "b": range(8), "c": range(4)}).space)
 

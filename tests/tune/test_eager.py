@@ -1,5 +1,5 @@
 from doe.plan.mpi.catalog import EAGER_LEVELS
-from doe.tune.eager import advise, narrowed, read_histogram
+from doe.tune.live.eager import advise, narrowed, read_histogram
 
 
 def test_the_histogram_sums_the_pairs_of_ranks():

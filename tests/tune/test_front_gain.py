@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import doe
-from doe.tune.front_gain import gains
+from doe.tune.model.front_gain import gains
 
 
 def test_a_gain_is_the_rise_in_every_cost_that_the_front_would_just_beat():

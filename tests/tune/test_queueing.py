@@ -13,10 +13,10 @@ from doe.run.store.provenance import meta_of
 from doe.tables.meta import write_meta
 from doe.tune.aims import Aims
 from doe.tune.domain import PlanDomain
-from doe.tune.queueing import queueing_of
-from doe.tune.rows import ledger_of
-from doe.tune.scheduler import SearchOptions, TuningScheduler
+from doe.tune.live.scheduler import SearchOptions, TuningScheduler
 from doe.tune.search import Budget
+from doe.tune.tables.queueing import queueing_of
+from doe.tune.tables.rows import ledger_of
 
 WORK = {"a": 1.06, "b": 1.03, "c": 1.0, "d": 1.04, "e": 1.05}
 

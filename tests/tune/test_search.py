@@ -12,16 +12,16 @@ from doe.measure import Measure
 from doe.tune import domain as domains
 from doe.tune import search as searching
 from doe.tune.aims import Aims
-from doe.tune.bayesian import MOST_MODELLED
 from doe.tune.conclusion import conclude
 from doe.tune.domain import PlanDomain
-from doe.tune.encoding import Encoding
 from doe.tune.history import History
 from doe.tune.ledger import Ledger
+from doe.tune.model.encoding import Encoding
+from doe.tune.model.modelled import MOST_MODELLED
+from doe.tune.model.surrogate import Surrogate
 from doe.tune.race import winner
 from doe.tune.run import Phase, Run
 from doe.tune.search import STRATEGIES, Budget, search
-from doe.tune.surrogate import Surrogate
 
 
 def domain_of(factors, **keys):

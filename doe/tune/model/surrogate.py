@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from doe.tune.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
 
 TOTAL_RELEVANCE = 1.5
 TOTAL_MAIN_EFFECTS = 2.0

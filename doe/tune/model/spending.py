@@ -7,8 +7,8 @@ from statistics import median
 import numpy as np
 
 from doe.tune.domain import Point, Points, SearchDomain
-from doe.tune.encoding import Coordinates, Encoding, Floats
-from doe.tune.surrogate import Surrogate
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.surrogate import Surrogate
 
 THRIFT = 0.5
 """The power of a trial's time by which its promise is divided. In benchmarks/tuning_time.py, more than this saves more

@@ -11,8 +11,8 @@ from doe.tables.spelling import as_number
 from doe.tune.aims import Aims
 from doe.tune.domain import SearchDomain
 from doe.tune.ledger import Ledger
-from doe.tune.queueing import column_of, queueing_of, unqueued_times
 from doe.tune.run import Phase, Run
+from doe.tune.tables.queueing import column_of, queueing_of, unqueued_times
 
 
 class StrayRow(Exception):

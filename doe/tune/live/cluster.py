@@ -9,7 +9,7 @@ from doe.run.loop import RunBatch, Scheduler
 from doe.run.store.journal import Row
 from doe.run.store.store import Store
 from doe.tables.format import ORDER, TUNING
-from doe.tune.stored import store_facts
+from doe.tune.tables.stored import store_facts
 
 
 class StoredBatches:

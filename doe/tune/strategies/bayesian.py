@@ -6,22 +6,22 @@ from itertools import islice
 import numpy as np
 from scipy.special import ndtr
 
-from doe.tune.censored import Imputation
 from doe.tune.domain import Point, Points, SearchDomain
-from doe.tune.encoding import Coordinates, Encoding, Floats
-from doe.tune.feasibility import Feasibility
-from doe.tune.front_gain import FrontGain
 from doe.tune.history import History
-from doe.tune.initial_design import initial_design
-from doe.tune.scores import scores_of, slack_of
-from doe.tune.spending import TimeModel
-from doe.tune.surrogate import Surrogate
+from doe.tune.model.censored import Imputation
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.feasibility import Feasibility
+from doe.tune.model.front_gain import FrontGain
+from doe.tune.model.modelled import modelled
+from doe.tune.model.scores import scores_of, slack_of
+from doe.tune.model.spending import TimeModel
+from doe.tune.model.surrogate import Surrogate
+from doe.tune.strategies.initial_design import initial_design
 
 # The figures in docs/methods/tuning.md were measured with these sizes: measure again after a change.
 INITIAL_RUNS = 8
 FIRST_STEPS = 15
 STEPS = 3
-MOST_MODELLED = 300
 LEAST_GAIN = 0.25
 """In scores. Without it, the search would repeat its best setting at every level of a factor that does nothing."""
 
@@ -41,15 +41,6 @@ def bayesian(domain: SearchDomain, history: History, random: np.random.Generator
         yield point
     while point := acquisition.choose() or next(draws, None):
         yield point
-
-
-def modelled(costs: Floats, random: np.random.Generator) -> Points:
-    """The settings to fit. Of too many: the best, the latest and a sample of the rest, so the cost stays level."""
-    priority = random.random(len(costs))
-    third = MOST_MODELLED // 3
-    priority[np.argsort(costs)[:third]] = -1
-    priority[-third:] = -1
-    return np.argsort(priority)[:MOST_MODELLED]
 
 
 class Acquisition:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from doe.tune.encoding import Coordinates, Encoding, Floats
-from doe.tune.surrogate import Prior, Surrogate
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.surrogate import Prior, Surrogate
 
 POWERS = np.array([0.01, 0.15, 0.3, 0.5, 0.75, 1, 1.5, 2])
 """From nearly the logarithm of a time, through its rate, to the rate's square. Each compresses poor values more."""

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from doe.tune.bayesian import modelled
-from doe.tune.censored import Imputation
 from doe.tune.domain import SearchDomain
-from doe.tune.encoding import Encoding, Floats
 from doe.tune.history import History
-from doe.tune.surrogate import Surrogate
+from doe.tune.model.censored import Imputation
+from doe.tune.model.encoding import Encoding, Floats
+from doe.tune.model.modelled import modelled
+from doe.tune.model.surrogate import Surrogate
 
 FEWEST_SETTINGS = 4
 FIT_STEPS = 30

@@ -12,10 +12,10 @@ from doe.tables.format import STATUS, TUNING, Status
 from doe.tune.confirm import winner_goes_first
 from doe.tune.domain import Point
 from doe.tune.ledger import Ledger
-from doe.tune.rows import enter
 from doe.tune.run import Phase
 from doe.tune.search import STOPPING_STRATEGIES, Budget, Search
 from doe.tune.stopping import time_limit
+from doe.tune.tables.rows import enter
 
 MOST_FAILED_WINNERS = 3
 NODES_MAY_DIFFER = 2

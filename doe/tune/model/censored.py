@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfcx
 
-from doe.tune.encoding import Coordinates, Encoding, Floats
-from doe.tune.surrogate import Surrogate
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.surrogate import Surrogate
 
 FIRST_GUESS = 0.7
 """How far above its bound each cost starts: twice the time."""

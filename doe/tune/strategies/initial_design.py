@@ -6,7 +6,7 @@ from itertools import chain, islice
 import numpy as np
 
 from doe.tune.domain import Point, Points, SearchDomain
-from doe.tune.encoding import Encoding, Floats, alignment
+from doe.tune.model.encoding import Encoding, Floats, alignment
 
 DRAWS = 2000
 ROUND_ODDS = 8

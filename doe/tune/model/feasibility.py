@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from doe.tune.domain import Points
-from doe.tune.encoding import Coordinates, Encoding, Floats
 from doe.tune.history import History
-from doe.tune.scores import failures_last
-from doe.tune.surrogate import Surrogate
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.scores import failures_last
+from doe.tune.model.surrogate import Surrogate
 
 
 class ColumnModel:

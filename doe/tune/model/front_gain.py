@@ -3,10 +3,10 @@
 import numpy as np
 
 from doe.tune.domain import Points
-from doe.tune.encoding import Coordinates, Encoding, Floats
 from doe.tune.history import History
-from doe.tune.response_model import ResponseModel
-from doe.tune.scores import failures_last
+from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.response_model import ResponseModel
+from doe.tune.model.scores import failures_last
 
 # These bound the time that a choice takes.
 MOST_PREDICTIONS = 24_000

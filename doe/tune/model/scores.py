@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from doe.tune.encoding import Floats
+from doe.tune.model.encoding import Floats
 
 SLACK = 0.5
 SLACK_UNTIL = 40

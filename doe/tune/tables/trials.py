@@ -16,11 +16,11 @@ from doe.tables.read import Source
 from doe.tables.spelling import number_text
 from doe.tables.write import write_table
 from doe.tune.conclusion import conclude
-from doe.tune.replay import LookupTable, read_lookup_table
 from doe.tune.result import Tuning
-from doe.tune.rows import StrayRow, ledger_of
 from doe.tune.run import Phase
-from doe.tune.stored import as_searched, with_stored
+from doe.tune.tables.replay import LookupTable, read_lookup_table
+from doe.tune.tables.rows import StrayRow, ledger_of
+from doe.tune.tables.stored import as_searched, with_stored
 
 
 def read_trials(source: Source) -> Tuning:

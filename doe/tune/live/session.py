@@ -26,16 +26,16 @@ from doe.run.store.store import Store
 from doe.run.summary import displaced_note
 from doe.tables.format import NOTE, WALL_TIME
 from doe.tables.roles.guess import guess_measure
-from doe.tune import eager
 from doe.tune.aims import Aims
-from doe.tune.cluster import StoredBatches, command_from_jobs, stored_batch
 from doe.tune.conclusion import conclude, why_no_winner
 from doe.tune.domain import PlanDomain
 from doe.tune.ledger import Ledger
+from doe.tune.live import eager
+from doe.tune.live.cluster import StoredBatches, command_from_jobs, stored_batch
+from doe.tune.live.scheduler import SearchOptions, TuningScheduler
 from doe.tune.result import EagerAdvice, Tuning
-from doe.tune.rows import StrayRow, ledger_of
-from doe.tune.scheduler import SearchOptions, TuningScheduler
-from doe.tune.stored import as_searched, store_facts, stored_advice, with_stored
+from doe.tune.tables.rows import StrayRow, ledger_of
+from doe.tune.tables.stored import as_searched, store_facts, stored_advice, with_stored
 
 
 def tune_session(experiment: Experiment, options: SearchOptions, watch: Watcher) -> Tuning:

@@ -7,11 +7,11 @@ Runs of one setting on two hosts show them directly, and a Gaussian process over
 import numpy as np
 
 from doe.measure import Kind, Measure
-from doe.tune.bayesian import modelled
 from doe.tune.domain import SearchDomain
-from doe.tune.encoding import Encoding, Floats
 from doe.tune.history import History
-from doe.tune.surrogate import Surrogate
+from doe.tune.model.encoding import Encoding, Floats
+from doe.tune.model.modelled import modelled
+from doe.tune.model.surrogate import Surrogate
 
 SAME_ON_ANY_HOST = (Kind.ACCURACY, Kind.MEMORY, Kind.INSTRUCTIONS)
 FEWEST_SETTINGS = 4

@@ -1,0 +1,1 @@
+"""A search on a real program, here or on a cluster."""

@@ -1,0 +1,1 @@
+"""Gaussian processes over settings, and what is estimated with them."""

@@ -1,0 +1,1 @@
+"""Tables as runs: a tuning's own trials, and a measured space to replay."""
