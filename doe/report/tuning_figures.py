@@ -12,7 +12,7 @@ from doe.report.tuning import tuning_outcome
 from doe.tune.result import Tuning
 
 GUIDE = (
-    "Each dot is one run, a triangle is one that was stopped there, and the line is the best run so far. "
+    "Convergence of the search: a dot is a run, a triangle one that was stopped, and the line the best so far. "
     "A line that is still moving at the right asks for a larger budget. "
     "The best of many noisy runs is lucky, so trust the fresh runs over the end of the line."
 )
