@@ -1,7 +1,6 @@
 """`doe.tune_plan` and `doe.tune_replay`."""
 
 import os
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from doe.errors import InputError
 from doe.report.tuning import tuning_outcome
+from doe.tables.options import TableOptions, texts
 from doe.tune.confirm import DEFAULT_PAIRS
 from doe.tune.result import Tuning
 from doe.tune.search import DEFAULT_STRATEGY, MOST_RUNS, Budget, strategy_named
@@ -88,8 +88,8 @@ def tune_plan(
     if jobs is not None and not slurm:
         raise InputError("--jobs needs --slurm: on one machine, trials that ran at once would disturb each other")
     jobs = _checked_jobs(DEFAULT_JOBS if jobs is None else jobs) if slurm else None
-    conditions = (*(each.text for each in loaded.require), *_listed(require))
-    for text in _listed(require):
+    conditions = (*(each.text for each in loaded.require), *texts(require))
+    for text in texts(require):
         Requirement(text, ())  # Refuses what cannot be read, before anything is stored.
     fixed = {"strategy": strategy, "pairs": pairs}
     # Idle BLAS threads spin for a while, and would do so beside the run that is being timed.
@@ -121,22 +121,20 @@ def tune_replay(
 
     It chooses `jobs` settings at a time, as it would on a cluster.
     """
-    from doe.tables.options import TableOptions
+    from doe.run.store.provenance import chosen_seed
     from doe.tune.tables.replay import read_lookup_table, replay
     from doe.tune.tables.trials import write_trials
 
     strategy = strategy_named(strategy or DEFAULT_STRATEGY)
     allowance = Budget.of(budget, None, strategy)
-    responses = None if response is None else _listed(response)
+    responses = None if response is None else texts(response)
     options = TableOptions(
         factors=factors, response=responses, metrics=(), maximize=maximize, minimize=minimize, where=where
     )
     _check_seed(seed)
-    seed = secrets.randbits(32) if seed is None else seed
     with threadpool_limits(1):
-        found = replay(
-            read_lookup_table(table, options, _listed(require)), strategy, allowance, seed, _checked_jobs(jobs)
-        )
+        lookup = read_lookup_table(table, options, texts(require))
+        found = replay(lookup, strategy, allowance, chosen_seed(seed), _checked_jobs(jobs))
     if output is not None:
         write_trials(found, Path(output))
         found = replace(found, path=Path(output))
@@ -148,10 +146,6 @@ def read_tuning(table: "Source") -> TuneResult:
     from doe.tune.tables.trials import read_trials
 
     return TuneResult(**vars(read_trials(table)))
-
-
-def _listed(texts: str | Sequence[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _checked_jobs(jobs: int) -> int:

@@ -5,8 +5,8 @@ import numpy as np
 from doe.tune.domain import Points
 from doe.tune.history import History
 from doe.tune.model.encoding import Coordinates, Encoding, Floats
-from doe.tune.model.response_model import ResponseModel
 from doe.tune.model.scores import failures_last
+from doe.tune.model.warped import WarpedModel
 
 # These bound the time that a choice takes.
 MOST_PREDICTIONS = 24_000
@@ -29,7 +29,7 @@ class FrontGain:
 
     def __init__(self, encoding: Encoding, history: History, random: np.random.Generator) -> None:
         self._history, self._random = history, random
-        self._models = [ResponseModel(encoding) for _ in range(1 + len(history.others))]
+        self._models = [WarpedModel(encoding) for _ in range(1 + len(history.others))]
 
     def fit(self, coordinates: Coordinates, chosen: Points, steps: int) -> None:
         history = self._history

@@ -14,7 +14,7 @@ SLACK = 0.1
 TINY = 1e-9
 
 
-class ResponseModel:
+class WarpedModel:
     """A Gaussian process of a power of the response (Box and Cox, 1964), chosen by its likelihood at each fit.
 
     Ranks would also tame the cliffs, but they lose the gaps between the parts of a front, and all beyond its ends.
