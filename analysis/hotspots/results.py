@@ -57,6 +57,8 @@ class Hotspots:
     """Of the effect, where the time in the kernel clearly rose."""
     waiting_share: float | None = None
     """Of the effect, where the time in which the program did not run clearly rose."""
+    queued_share: float | None = None
+    """Of the effect, where the wait for a CPU was left in the response and clearly rose."""
     of_cpu_time: bool = False
     """CPU time rose much more than the response, as with threads, so the shares are of that rise."""
     of_whole_run: bool = False

@@ -122,15 +122,18 @@ class Tracer:
         drift = min(after, changes.totals[1]) * (1 - 1 / changes.machine)
         if not entry.shown or entry.of_whole_run or not (effect := after - before - drift) > 0:
             return entry
-        kernel, waiting = unsampled.kernel_seconds(), unsampled.waiting_seconds()
+        kernel, waiting, queued = unsampled.kernel_seconds(), unsampled.waiting_seconds(), unsampled.queued_seconds()
         in_cpu = changes.totals[1] / changes.machine - changes.totals[0] + kernel
         of_cpu_time = bool(in_cpu > MORE_CPU_TIME * effect and unsampled.is_parallel())
-        whole = max(in_cpu if of_cpu_time else effect, changes.extra[changes.extra > 0].sum() + kernel + waiting)
+        queued = 0.0 if of_cpu_time else queued
+        found = changes.extra[changes.extra > 0].sum() + kernel + waiting + queued
+        whole = max(in_cpu if of_cpu_time else effect, found)
         return replace(
             entry,
             functions=tuple(replace(one, share=float(one.extra_s / whole)) for one in entry.functions),
             kernel_share=float(kernel / whole) if kernel else None,
             waiting_share=float(waiting / whole) if waiting else None,
+            queued_share=float(queued / whole) if queued else None,
             of_cpu_time=of_cpu_time,
         )
 

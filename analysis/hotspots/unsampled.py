@@ -65,6 +65,13 @@ class UnsampledTime:
         queued = np.where(np.isnan(own), self._seconds(wider) if wider else 0, own)
         return self._clear_rise(np.maximum(elapsed - busy - queued, 0))
 
+    def queued_seconds(self) -> float:
+        """The extra wait for a CPU that was left in the response: 0 unless it clearly rose."""
+        queueing = without_queueing(self.model.sample, self.response, self.model.options)[1]
+        is_left_in = self.model.options.classic or (queueing and queueing.hindrance)
+        covers = self._is_elapsed and not self._is_served
+        return self._clear_rise(self._of_kind(Kind.QUEUED)) if is_left_in and covers else 0.0
+
     def is_parallel(self) -> bool:
         """Whether threads ran at once at some setting of the level, as far as its CPU time shows."""
         span = self._of_client(Kind.ELAPSED) if self._is_served else self._seconds(self.response)

@@ -22,6 +22,7 @@ LEAST_SAVING = 0.2
 """Of the gains. Beside savings as large, a share of the net effect would mislead."""
 LONGEST_NAME = 60
 MOST_PATH_PARTS = 2
+QUEUED = "spent queued behind other programs"
 
 
 @dataclass(frozen=True)
@@ -155,11 +156,11 @@ def lacks_shares(found: Hotspots) -> bool:
 
 
 def _outside_share(found: Hotspots) -> float:
-    return (found.kernel_share or 0) + (found.waiting_share or 0)
+    return (found.kernel_share or 0) + (found.waiting_share or 0) + (found.queued_share or 0)
 
 
 def _outside(found: Hotspots, words: TimeWords) -> list[tuple[float, str]]:
-    shares = {words.kernel: found.kernel_share, words.waiting: found.waiting_share}
+    shares = {words.kernel: found.kernel_share, words.waiting: found.waiting_share, QUEUED: found.queued_share}
     return [(share, where) for where, share in shares.items() if share and share >= LEAST_SHARE]
 
 

@@ -38,6 +38,9 @@ def sampled(times, factors=REVS, *, replicates=10, drift=0.01, seed=0, outside=N
         user, system = sum(spent.values()) * speed, clocks["sys_s"] * speed
         wall = (user + system) / clocks["threads"] + clocks["asleep"] + random.uniform(0, 1e-4)
         rows.append({"run_block": str(block), **setting, "wall_s": wall, "user_s": user, "sys_s": system})
+        if "load" in clocks:
+            queued = wall * clocks["load"] * random.lognormal(0, 0.02)
+            rows[-1] |= {"wall_s": wall + queued, "queued_s": queued, "run_design": "full"}
     row, frame, samples = np.array(entries).T
     table, known = pd.DataFrame(rows), list(numbers)
     simulated = {
@@ -116,6 +119,14 @@ def test_time_outside_the_program_is_blamed_on_no_function(clock, words):
     findings = sampled(slower_pack(0), outside=lambda rev: {clock: 0.2 if rev == "new" else 0.01})
     assert not names(findings)
     assert f"of the extra time {words}" in said(findings)
+
+
+@pytest.mark.parametrize(("old_load", "is_left_in"), [(1, False), (0.2, True)])
+def test_queued_time_has_its_share_only_where_it_is_left_in(old_load, is_left_in):
+    findings = sampled(slower_pack(0.2), outside=lambda rev: {"load": 1 if rev == "new" else old_load})
+    (entry,) = findings.hotspots
+    assert entry.functions[0].share + (entry.queued_share or 0) == pytest.approx(1, abs=0.06)
+    assert ("queued behind other programs" in said(findings)) == is_left_in
 
 
 def test_with_threads_the_shares_are_of_the_cpu_time():
