@@ -1,5 +1,6 @@
 """Tables and options to what the analysis takes: a frame of levels and numbers, and its structure."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,9 +18,11 @@ from doe.tables.join import listed, names_of
 from doe.tables.meta import IN_HOOKS, Meta
 from doe.tables.options import TableOptions
 from doe.tables.parse.columns import labels, parse_numbers
+from doe.tables.parse.quantities import SPREAD
 from doe.tables.profiles import profile_of, profiles_beside
 from doe.tables.read import Source
 from doe.tables.roles.assign import Roles, assign_roles
+from doe.tables.roles.hints import Hint, deviations_of, hint_of
 from doe.tables.roles.levels import (
     EMPTY,
     ordered_levels,
@@ -80,6 +83,10 @@ def load_groups(tables: Source | Sequence[Source], options: TableOptions) -> dic
         rows_read += len(summarised[0]) - len(frame)
         frame, roles = summarised
         measures = {name: measures[name] for name in (*roles.response, *roles.metrics)}
+    elif _gives_spread(table, roles):
+        notes.append(
+            f"The spread beside each {roles.response[0]} was not used, as no column says of how many runs it is."
+        )
     profiles = profiles_beside(sources)
     groups = {}
     for name, rows in _grouped(frame, roles.by).items():
@@ -140,6 +147,15 @@ def _respelling_notes(factor: str, changes: dict[str, str]) -> list[str]:
     if "" in changes:
         notes.append(f"{factor}: empty cells are a level of their own, {EMPTY}.")
     return notes
+
+
+def _gives_spread(table: RawTable, roles: Roles) -> bool:
+    """As in `12.1 ± 0.3`, or in a column of standard deviations without one of counts."""
+    if table.meta or not roles.response or any(hint_of(name) is Hint.RUN_COUNT for name in table.frame.columns):
+        return False
+    response = roles.response[0]
+    has_column = bool(deviations_of(response, roles.metrics))
+    return has_column or any(re.search(SPREAD, str(cell)) for cell in table.frame[response].array[:1])
 
 
 def _with_stand_ins(

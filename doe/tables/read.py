@@ -12,7 +12,14 @@ from doe.tables import format as results
 from doe.tables.importers.detect import FORMATS, import_folder, import_text, without_colours
 from doe.tables.meta import Meta, read_meta
 from doe.tables.parse.columns import looks_numeric
-from doe.tables.parse.delimited import is_delimited, is_ragged, is_regular, read_delimited, without_borders
+from doe.tables.parse.delimited import (
+    is_delimited,
+    is_ragged,
+    is_regular,
+    read_delimited,
+    refuse_long_rows,
+    without_borders,
+)
 from doe.tables.parse.grid import tidy
 from doe.tables.parse.header import NoHeadingsError, refuse_repeats
 from doe.tables.parse.text import read_text
@@ -94,6 +101,7 @@ def _of_own_text(text: str, path: Path) -> RawTable:
                 raise InputError(
                     f"{path} has no column with one number in each cell. Give each measurement a column of its own."
                 )
+    refuse_long_rows(bare, str(path))
     raise InputError(f"{path} is no table, nor a log with two timings or more to compare. {FORMATS}.")
 
 

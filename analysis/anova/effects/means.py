@@ -12,6 +12,8 @@ from ..fit import Fit
 
 LEVELS_OF_A_NUMBER = 7
 """A continuous factor with more values is shown at this many, spread over its range."""
+MOST_RUN_IF_TIED = 2 / 3
+"""Of the pairs of two factors' levels. With more, the rest are taken for gaps in a grid, which the model fills."""
 UNUSED = -1
 """The side of a setting that is part of no mean."""
 Held = tuple[tuple[str, int], ...]
@@ -52,6 +54,7 @@ class Margins:
     def __init__(self, fit: Fit) -> None:
         self._fit, self._sample, self.coding = fit, fit.sample, fit.model.coding
         self._means, self._over_whole_grid = cache(self._average), cache(self._directions)
+        self._tied_to = cache(self._find_ties)
 
     def shown_levels(self, factor: str) -> tuple[int, ...]:
         count = len(self.coding.levels[factor])
@@ -80,7 +83,7 @@ class Margins:
 
         is_nested = ancestors([factor, *dict(held)], self.coding.parents)
         is_troubled = len(sample.lost) or sample.thinned.any() or (shared and sample.censored.any())
-        if not (codes and (is_troubled or is_nested)):
+        if not (codes and (is_troubled or is_nested or self._tied_to(factor))):
             directions = self._over_whole_grid(factor, codes, held)
             if not np.isnan(directions).any():
                 return MarginalMeans(codes, directions, side, np.zeros(len(codes), bool))
@@ -91,6 +94,27 @@ class Margins:
         side[~among(self._merged(settings, factor, held), np.vstack(cells))] = UNUSED
         expected = np.ones_like(used) if shared else grid.usable.any(axis=0)
         return MarginalMeans(codes, self._over_cells(cells), side, np.asarray((expected & ~used).any(axis=1)))
+
+    def _find_ties(self, factor: str) -> list[int]:
+        """The positions of the factors that have many levels never run with some of this one's, both being names.
+
+        Where no design chose the gaps, they are things that do not exist, such as signing with a cipher.
+        """
+        structure, factors, settings = self._sample.runs.structure, self.coding.factors, self._fit.layout.settings
+        names = [
+            at
+            for at, name in enumerate(factors)
+            if all(np.isnan(structure.amount(name, level)) for level in self.coding.levels[name])
+            and (settings[:, at] != AVERAGED).all()
+        ]
+        if structure.design or (own := factors.index(factor)) not in names:
+            return []
+
+        def share_run(other: int) -> float:
+            pairs = len(self.coding.levels[factor]) * len(self.coding.levels[factors[other]])
+            return len(number_rows(np.vstack([settings, self._sample.lost])[:, [own, other]])[1]) / pairs
+
+        return [at for at in names if at != own and share_run(at) <= MOST_RUN_IF_TIED]
 
     def _over_cells(self, cells: list[Ints]) -> Floats:
         """For each level, the mean over its own settings as a direction; NaN for one that has none."""
@@ -141,6 +165,8 @@ class Margins:
 
         estimable = [model.estimable(self.coding.matrix(row, model.terms) - model.centre) for row in rows]
         usable = np.array(estimable) & ~marked(sample.lost)
+        for other in self._tied_to(factor):
+            usable &= among(cells[:, [at, other]], settings[:, [at, other]]).reshape(shape)
         return _Grid(rows, usable, marked(settings[sample.censored]), marked(settings[sample.thinned]))
 
 

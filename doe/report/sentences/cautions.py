@@ -145,7 +145,8 @@ def _whose(strays: Sequence[Stray], anova: Anova) -> str:
     """Each of a few; of many, the settings that have most."""
     if len(strays) <= MOST_STRAYS_NAMED:
         return " ".join(
-            f"One with {setting(stray.setting)} gave {quantity(stray.value, anova.measure)}, "
+            f"{f'One with {setting(stray.setting)}' if stray.setting else 'One'} "
+            f"gave {quantity(stray.value, anova.measure)}, "
             f"where {quantity(stray.usual, anova.measure)} is usual."
             for stray in strays
         )

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from doe.errors import InputError
 from doe.tables.importers import (
+    apache_bench,
     criterion,
     extrap,
     go,
@@ -57,6 +58,7 @@ IMPORTERS: tuple[Importer, ...] = (
     papi,
     likwid,
     osu,
+    apache_bench,
     json_records,
     key_values,
     timed_lines,

@@ -52,6 +52,11 @@ class ToolFile:
         try:
             return json.loads(self.text)
         except (ValueError, RecursionError) as error:
+            if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data":
+                raise InputError(
+                    f"{self.path} goes on after its JSON has ended, at line {error.lineno}. "
+                    "Put each document in a file of its own, or all of them in one list."
+                ) from error
             raise InputError(f"{self.path} is not whole JSON: {error}. Check that the tool ran to its end.") from error
 
     def lines(self) -> Iterator[str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from doe.errors import InputError
-from doe.tables.parse.grid import Grid, grid_of_rows
+from doe.tables.parse.grid import Grid, grid_of_rows, too_many_cells
 from doe.tables.parse.header import (
     HEAD_ROWS,
     are_named_values,
@@ -83,6 +83,17 @@ def is_regular(text: str) -> bool:
     if len(widths) != 1 or widths == {1} or not is_delimited(text):
         return False
     return not re.search(r"[:=] ?\d", head[0]) and text.count(head[0]) == 1
+
+
+def refuse_long_rows(text: str, source: str) -> None:
+    """For a line of words above rows of numbers that all have the same greater number of cells."""
+    head = _head(text)
+    rows, ends = _head_rows(head, _delimiter(head))
+    if not is_delimited(text) or len(rows) < 2 or len(rows[0]) < 2 or has_numeral(rows[0]):
+        return
+    below = [row for row in rows[1:] if extent(row)]
+    if len({len(row) for row in below}) == 1 and extent(rows[1]) > len(rows[0]) and all(map(has_numeral, below)):
+        raise too_many_cells(source, ends[1], len(rows[0]))
 
 
 def read_delimited(text: str, source: str) -> Grid:

@@ -46,7 +46,7 @@ def grid_of_rows(source: str, names: Sequence[str], rows: Iterable[tuple[int, Ro
     while batch := list(islice(runs, BATCH_ROWS)):
         for line, row in batch:
             if extent(row) > len(names):
-                raise _too_many_cells(source, line, len(names))
+                raise too_many_cells(source, line, len(names))
             lines.append(line)
         columns = zip_longest(names, *(row for _, row in batch), fillvalue="")
         for chunk, column in zip(chunks, columns, strict=False):
@@ -59,7 +59,7 @@ def tidy(grid: Grid, *, trim: bool) -> RawTable:
     columns = [pc.utf8_trim_whitespace(column) for column in grid.columns] if trim else list(grid.columns)
     for extra in columns[len(grid.names) :]:
         if (used := _filled(pc.utf8_trim_whitespace(extra))).any():
-            raise _too_many_cells(grid.source, grid.lines[used.argmax()], len(grid.names))
+            raise too_many_cells(grid.source, grid.lines[used.argmax()], len(grid.names))
     columns = columns[: len(grid.names)]
     is_run, notes = _runs(grid, columns)
     kept = {}
@@ -133,7 +133,7 @@ def _numbers_rows(cells: pa.ChunkedArray) -> bool:
     return 0 in numbers or len(numbers) < FEWEST_SIZES or math.gcd(*numbers) == 1
 
 
-def _too_many_cells(source: str, line: int, headings: int) -> InputError:
+def too_many_cells(source: str, line: int, headings: int) -> InputError:
     return InputError(
         f"{source}, line {line} has more cells than the {headings} headings. "
         "Add the missing heading, or put quotes around a value that holds the separator."

@@ -26,7 +26,7 @@ from doe.tables.parse.columns import find_column, match_name, quantities
 from doe.tables.roles.column import Column, determines
 from doe.tables.roles.evidence import Evidence, evidence_of
 from doe.tables.roles.guess import guess_measure
-from doe.tables.roles.hints import COMPARISON, STANDARD_DEVIATION, Hint, hint_of, subject_of
+from doe.tables.roles.hints import COMPARISON, Hint, deviations_of, hint_of
 from doe.tables.roles.infer import counts_repeats, infer_factors
 from doe.tables.roles.response import infer_response
 from doe.tables.roles.words import words_of
@@ -135,8 +135,7 @@ class RoleAssigner:
         words = set(words_of(response[0]).split("_"))
         if self.columns[response[0]].hint is Hint.EXTREME or words & {"median", "p50", "best", "total"}:
             return None
-        spreads = [name for name in self.columns if STANDARD_DEVIATION.fullmatch(words_of(name))]
-        spreads = [name for name in spreads if subject_of(name) <= subject_of(response[0]) and name not in response]
+        spreads = deviations_of(response[0], self.columns)
         counts = [name for name, column in self.columns.items() if column.hint is Hint.RUN_COUNT and column.is_numeric]
         return (spreads[0], counts[0]) if len(spreads) == len(counts) == 1 else None
 

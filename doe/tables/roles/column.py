@@ -29,6 +29,8 @@ SAMPLE_ROWS = 2000
 TIME_OF_DAY = re.compile(r"(0[1-9]|1\d|2[0-3]):\d\d:\d\d(\.\d+)?")
 PLACINGS = ("rank", "ranking", "place", "position")
 PLACE = re.compile(r"^#|(st|nd|rd|th|\.)$")
+TIME_STEPS = frozenset({"dt", "delta_t", "step", "timestep", "time_step"})
+ON_THE_CLOCK = re.compile(r"(elapsed|wall|cpu_?time|run_?time|exec|clock_time).*")
 UNIX_TIMES = (1e9, 2.2e9)
 """The years 2001 to 2039, in seconds."""
 
@@ -69,7 +71,13 @@ class Column:
             return Hint.NONE
         if hint is Hint.RUN_COUNT and self.varies and self.is_round and self.numbers.max(initial=0) > MOST_REPEATS:
             return Hint.SETTING
-        return hint
+        return Hint.SETTING if self._counts_ranks() else hint
+
+    def _counts_ranks(self) -> bool:
+        """MPI numbers its ranks from 0, and a place in a league changes from row to row."""
+        if self.name.lower() != "rank" or not (self.is_numeric and self.has_levels):
+            return False
+        return bool(self.numbers.min() >= 1 and 2 * np.count_nonzero(np.diff(self.codes)) < len(self.codes))
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -127,7 +135,8 @@ class Column:
                 return not self.has_levels
             case Hint.REMARK:
                 return True
-        return self._is_placing() or (self.name.lower() in ("time", "t") and self._is_moment())
+        is_time = self.name.lower() in ("time", "t")
+        return self._is_placing() or (is_time and (self._is_moment() or self._is_simulated_time()))
 
     @property
     def is_measurement(self) -> bool:
@@ -149,6 +158,12 @@ class Column:
             return False
         is_unix = self.numbers[0] > UNIX_TIMES[0] and self.numbers[-1] < min(UNIX_TIMES[1], 1.05 * self.numbers[0])
         return bool(is_unix or all(TIME_OF_DAY.fullmatch(cell) for cell in self.values[:SAMPLE_ROWS]))
+
+    def _is_simulated_time(self) -> bool:
+        """A solver prints how far its model has got beside the time step, and the clock's time under another name."""
+        others = [words_of(name) for name in self.frame.columns if name != self.name]
+        has_clock = any(ON_THE_CLOCK.fullmatch(words) for words in others)
+        return has_clock and not TIME_STEPS.isdisjoint(others)
 
     @cached_property
     def counts_up(self) -> bool:

@@ -1,6 +1,7 @@
 """What a heading suggests about its column's role, in a table that declares none."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -132,3 +133,9 @@ def hint_of(name: str) -> Hint:
 def subject_of(name: str) -> frozenset[str]:
     """The words that say what was measured, without those for the statistic or the unit."""
     return frozenset(word for word in words_of(name).split("_") if not QUALIFIER.fullmatch(word))
+
+
+def deviations_of(measurement: str, names: Iterable[str]) -> list[str]:
+    """The headings that may be of this measurement's standard deviation."""
+    deviations = [name for name in names if name != measurement and STANDARD_DEVIATION.fullmatch(words_of(name))]
+    return [name for name in deviations if subject_of(name) <= subject_of(measurement)]

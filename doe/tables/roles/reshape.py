@@ -71,7 +71,9 @@ def with_variants_as_levels(table: RawTable, named: Sequence[str]) -> RawTable:
     stacked[value] = pd.concat([_cells(column, value) for column in variants]).array
     meaning = "repeats of one measurement" if heading == REPEAT else f"the levels of {heading}"
     note = f"{', '.join(names)} were taken as {meaning}. If they are different measurements, name one in --response."
-    if others := [column.name for column in merits if column not in variants]:
+    steady = [c for c in columns if not c.varies and c.is_numeric and _quantity(c) == _quantity(variants[0])]
+    steady = [column for column in steady if column.measure.kind in (*TIMES, Kind.SPEED) and column not in merits]
+    if others := [column.name for column in (*steady, *merits) if column not in variants]:
         note += f" Left out: {', '.join(others)}."
     stacked = stacked[(stacked[value] != "").to_numpy()]
     return replace(table, frame=stacked, notes=(*table.notes, note), measured=(*table.measured, value))

@@ -9,7 +9,7 @@ TRANSLATIONS = {
     "sure zaman waktu timp vrijeme vreme время час 时间 耗时 時間 시간",
     "seconds": "segundos segundo seg secondes secondi sekunden sekundy sekund detik saniye secunde "
     "сек секунд секунды 秒",
-    "ms": "milisegundos milissegundos millisecondes millisekunden мс 毫秒",
+    "ms": "milli milisegundos milissegundos millisecondes millisekunden мс 毫秒",
     "us": "microsegundos microssegundos мкс",
     "ns": "nanosegundos нс",
     "mean": "promedio media medio moyenne moyen mittelwert durchschnitt sredni srednia ortalama среднее 平均",

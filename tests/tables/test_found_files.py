@@ -1,0 +1,98 @@
+"""Made-up files of kinds that public repositories hold, read with no options."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import doe
+from doe.errors import InputError
+from doe.tables.load import load_table
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="results.txt"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return save
+
+
+def ab_report(rate, server="tiny/1.0", refused=0):
+    return f"""
+Server Software:        {server}
+Document Path:          /index.html
+
+Concurrency Level:      10
+Failed requests:        0
+{f"Non-2xx responses:      {refused}" if refused else ""}
+Requests per second:    {rate:.2f} [#/sec] (mean)
+Time per request:       {10_000 / rate:.3f} [ms] (mean)
+Time per request:       {1000 / rate:.3f} [ms] (mean, across all concurrent requests)
+"""
+
+
+def test_each_report_of_apache_bench_is_one_run(saved):
+    data = load_table(saved(ab_report(500) + ab_report(520) + ab_report(2000, server="", refused=7)))
+    assert (data.structure.factors, data.structure.maximize) == (("server",), {"requests_per_s"})
+    assert data.frame["requests_per_s"].tolist() == [500, 520, 2000]
+    assert data.frame["latency_ms"].tolist() == [20, 19.231, 5]
+    assert any("In 1 of the runs some requests failed" in note for note in data.notes)
+
+
+def test_reports_that_are_alike_are_told_apart_by_their_headings(saved):
+    data = load_table(saved(f"# before\n{ab_report(500)}\n# after\n{ab_report(900)}"))
+    assert data.frame["section"].tolist() == ["before", "after"]
+
+
+def test_the_time_of_a_simulation_is_not_the_time_that_it_took():
+    steps = [(ranks, step) for ranks, count in ((1, 3), (2, 5), (4, 9)) for step in range(1, count + 1)]
+    rows = [(0.0137 * step, 0.0137, 90.3 / ranks + step / 7, ranks) for ranks, step in steps]
+    structure = load_table(pd.DataFrame(rows, columns=["Time", "dt", "ElapsedTime", "Rank"])).structure
+    assert (structure.responses, structure.factors) == (("ElapsedTime",), ("Rank",))
+
+
+def test_milli_is_a_unit_of_time(saved):
+    data = load_table(saved("run,left_exec_milli,right_exec_milli\n1,41,93\n2,44,97\n3,43,91\n", "a.csv"))
+    assert data.structure.levels == {"variant": ("left", "right")}
+
+
+def test_a_variant_that_always_reads_zero_is_named(saved):
+    data = load_table(saved("n,hash_ms,tree_ms,list_ms\n10,0,1.3,2.7\n100,0,11.9,28.1\n1000,0,131.2,301.4\n", "a.csv"))
+    assert "Left out: hash_ms." in " ".join(data.notes)
+
+
+@pytest.mark.parametrize(
+    "text", ["tool,mean_ms\na,4.1 ± 0.2\nb,9.3 ± 0.4", "tool,mean_ms,std_ms\na,4.1,0.2\nb,9.3,0.41"]
+)
+def test_a_spread_that_cannot_be_used_is_owned_up_to(saved, text):
+    assert "The spread beside each mean_ms was not used" in " ".join(load_table(saved(text, "a.csv")).notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{\n"a": 1.5\n}\n{\n"a": 2.5\n}\n', "goes on after its JSON has ended, at line 4"),
+        ("commit,real,user\nabc,no,such,file,4.5,3.5\nabd,no,such,file,4.6,3.1\n", "line 2 has more cells than the 3"),
+    ],
+)
+def test_a_refusal_names_the_true_cause(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        load_table(saved(text))
+
+
+def test_levels_that_exist_only_for_some_others_are_compared_only_where_both_were_run():
+    times = {("rsa", "keygen"): 9000, ("rsa", "decrypt"): 40, ("dsa", "keygen"): 5, ("dsa", "sign"): 13}
+    times |= {("kem", "keygen"): 1.5, ("kem", "unwrap"): 1.6}
+    random = np.random.default_rng(0)
+    rows = [(*key, time * random.lognormal(0, 0.01)) for key, time in times.items() for _ in range(3)]
+    (anova,) = doe.analyze(pd.DataFrame(rows, columns=["algorithm", "operation", "time_ms"])).responses
+    stated = [pair for effect in anova.effects for pair in effect.headline if np.isfinite(pair.ratio)]
+    assert {(pair.level, pair.reference): pair.ratio for pair in stated if pair.factor == "operation"} == {
+        ("keygen", "decrypt"): pytest.approx(9000 / 40, rel=0.05)
+    }
+
+
+def test_a_stray_run_of_a_table_without_factors_is_named_in_a_whole_sentence():
+    findings = doe.analyze(pd.DataFrame({"time_s": [1.9, *np.random.default_rng(0).normal(1, 0.01, 15)]}))
+    assert "One gave 1.90 s" in str(findings)
