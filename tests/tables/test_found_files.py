@@ -7,6 +7,7 @@ import pytest
 import doe
 from doe.errors import InputError
 from doe.tables.load import load_table
+from doe.tables.read import read_table
 
 
 @pytest.fixture
@@ -96,3 +97,9 @@ def test_levels_that_exist_only_for_some_others_are_compared_only_where_both_wer
 def test_a_stray_run_of_a_table_without_factors_is_named_in_a_whole_sentence():
     findings = doe.analyze(pd.DataFrame({"time_s": [1.9, *np.random.default_rng(0).normal(1, 0.01, 15)]}))
     assert "One gave 1.90 s" in str(findings)
+
+
+def test_timings_that_are_named_after_their_values_are_no_repeats(saved):
+    lines = (f"n = {n}\nPass: {n * 0.013} ms GPU, {n * 0.021} ms CPU, {n * 0.7} s total wall\n" for n in (10, 20, 40))
+    frame = read_table(saved("".join(lines)))
+    assert (len(frame), frame["total wall"].tolist()) == (3, ["7.0 s", "14.0 s", "28.0 s"])

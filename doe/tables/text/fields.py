@@ -35,6 +35,8 @@ VALUE = re.compile(
     r"(?P<number>-?\d++(?:[.,]\d++)*+(?:[eE][-+]?\d++)?)(?:(?P<gap> *+)(?P<unit>%|[^\W\d_]++(?:/[^\W\d_]++)?))?)"
     r"(?![\w^]|[.-]\w)|(?<==)(?P<word>[^\s,;=|()\[\]]++)"
 )
+OWN_NAME = re.compile(r" ([A-Za-z]++(?: [A-Za-z]++)?)(?=,|\s*$)")
+"""After a further timing, as in `2 ms GPU, 3 ms CPU`, which is then no repeat of the first."""
 SEPARATOR = re.compile(r"[,;|()\[\]{}]|\s-\s|-+>|=>|\u2192")
 BRACKETED_UNIT = re.compile(r"[(\[](?:in )?([^\s()\[\]]++)[)\]]")
 OPTIONAL_PLURAL = re.compile(r"(?<=\d )([^\W\d_]{3,}+)\(s\)")
@@ -68,6 +70,8 @@ def parse_line(line: str, *, untimed: bool) -> list[Line]:
         name, rest, used = _name(before.strip(), text[end:], is_amount=unit is None and cell.isdigit())
         if unit and not name and not values and (suffix := re.match(r" ([a-z]+)(?= \d|$)", text[end:])):
             name, used = suffix[1], suffix.end()
+        elif unit and not name and _has_alike(values, unit) and (suffix := OWN_NAME.match(text, end)):
+            name, used = suffix[1], suffix.end() - end
         values += _pairs_of_words([*earlier, rest], loose)
         values.append((name, cell, unit))
         position = end + used
@@ -181,3 +185,7 @@ def _unnamed(position: int, unit: Unit | None, *, is_timing: bool) -> str:
 
 def _are_alike(first: Unit | None, second: Unit | None) -> bool:
     return (first and first.base) == (second and second.base)
+
+
+def _has_alike(values: list[tuple[str, str, Unit | None]], unit: Unit) -> bool:
+    return any(_are_alike(other, unit) for _, _, other in values)
