@@ -160,4 +160,5 @@ def _variation(errors: ErrorModel, column: int, terms: Sequence[TermTest]) -> di
     explained = float(squares(errors.fit.coordinates[1:, [column]])[0] / total) if summed else 0
     shares = {kind: explained * ss / summed if ss else 0.0 for kind, ss in parts.items()}
     blocks = float(batch.block_ss[column] / total)
-    return shares | {"blocks": blocks, "unexplained": max(0.0, 1 - explained - blocks)}
+    # A saturated model leaves only rounding, which would be told as if the runs had no noise.
+    return shares | {"blocks": blocks, "unexplained": max(0.0, round(1 - explained - blocks, 12))}

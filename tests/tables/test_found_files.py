@@ -103,3 +103,25 @@ def test_timings_that_are_named_after_their_values_are_no_repeats(saved):
     lines = (f"n = {n}\nPass: {n * 0.013} ms GPU, {n * 0.021} ms CPU, {n * 0.7} s total wall\n" for n in (10, 20, 40))
     frame = read_table(saved("".join(lines)))
     assert (len(frame), frame["total wall"].tolist()) == (3, ["7.0 s", "14.0 s", "28.0 s"])
+
+
+def test_each_leaf_of_divans_tree_is_a_run_under_its_path(saved):
+    tree = """
+lists       fastest   │ slowest  │ median   │ mean     │ samples │ iters
+├─ fill               │          │          │          │         │
+│  ├─ 10    1.1 µs    │ 3 µs     │ 1.2 µs   │ 1.5 µs   │ 100     │ 100
+│  │        9 MB/s    │ 3 MB/s   │ 8 MB/s   │ 6 MB/s   │         │
+│  ╰─ 100   0.9 ms    │ 3 ms     │ 1.2 ms   │ 2 ms     │ 100     │ 100
+╰─ scan               │          │          │          │         │
+   ╰─ 10    600 ns    │ 900 ns   │ 650 ns   │ 700 ns   │ 100     │ 100
+"""
+    frame = read_table(saved(tree))
+    assert (frame["benchmark"] + " " + frame["arg1"]).tolist() == ["lists/fill 10", "lists/fill 100", "lists/scan 10"]
+    assert frame["wall_s"].tolist() == pytest.approx([1.5e-6, 2e-3, 7e-7])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_saturated_model_does_not_claim_to_leave_nothing_unexplained(seed):
+    table = pd.DataFrame({"program": np.repeat(list("abcd"), 3), "compiler": list("xyz") * 4})
+    seconds = np.tile([6, 10, 0.8], 4) * np.random.default_rng(seed).lognormal(0, 0.05, 12)
+    assert "unexplained 0%" not in " ".join(str(doe.analyze(table.assign(time_s=seconds))).split())

@@ -10,6 +10,7 @@ from doe.errors import InputError
 from doe.tables.importers import (
     apache_bench,
     criterion,
+    divan,
     extrap,
     go,
     google_benchmark,
@@ -54,6 +55,7 @@ IMPORTERS: tuple[Importer, ...] = (
     google_benchmark,
     jmh,
     criterion,
+    divan,
     go,
     papi,
     likwid,

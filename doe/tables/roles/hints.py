@@ -45,7 +45,7 @@ PATTERNS = {
     Hint.REPETITION: r"((test|number_of)_)?"
     r"(rep|repeat|repetition|replicate|replica|run|trial|iter|iteration|sample|round|block|attempt|epoch|execution|try)"
     r"(_?(id|idx|no|nr|num|number|index))?",
-    Hint.IDENTIFIER: r"(.*_)?(u?u?id|index)|row|ordinal|no|nr|idx|",
+    Hint.IDENTIFIER: r"(.*_)?(u?u?id|index)|ids|row|ordinal|no|nr|idx|",
     Hint.RUN_COUNT: r"((n|num|number_of|successful|valid|ok|measured|timed)_?)?"
     r"(runs|samples|reps|repeats|repetitions|replicates|trials|rounds)|"
     r"(run|sample|trial)_count",
