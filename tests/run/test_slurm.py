@@ -4,12 +4,15 @@ import json
 import shutil
 import socket
 import subprocess
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import doe
 from doe.errors import DoeError, InputError
+from doe.run.slurm.queue import own_jobs
 from doe.tables.load import load_table
 
 pytestmark = [pytest.mark.needs("slurm"), pytest.mark.usefixtures("jobs")]
@@ -134,7 +137,15 @@ def test_what_sbatch_refuses_is_bad_input(plan):
         doe.run_plan(plan(slurm={"partition": "nowhere"}), slurm=True)
 
 
-def test_retry_runs_failed_rows_on_the_cluster(plan, rows):
+def test_retry_runs_failed_rows_on_the_cluster_whose_jobs_are_slow_to_end(plan, rows, monkeypatch):
+    asked = Counter()
+
+    def lingering(cluster):
+        jobs = own_jobs(cluster)
+        asked.update(job.id for job in jobs if not job.active)
+        return [replace(job, state="COMPLETING") if 0 < asked[job.id] < 3 else job for job in jobs]
+
+    monkeypatch.setattr("doe.run.slurm.collect.own_jobs", lingering)
     flaky = plan(command="test {a} = 1 -o -e mended")
     assert doe.run_plan(flaky, slurm=True).failed == 1
     Path("mended").touch()

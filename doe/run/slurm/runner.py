@@ -25,6 +25,7 @@ SHORTEST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60
 PAUSE_SHARE = 0.1
 MOST_UNANSWERED = 10
+LONGEST_END_S = 30
 
 
 class SlurmRunner:
@@ -74,7 +75,14 @@ class SlurmRunner:
             self._jobs = self._wait_and_collect(began)
         if missing:
             raise given_up[min(given_up)]
+        self._let_jobs_end({run.block for run in batch.runs})
         return Ending.FINISHED
+
+    def _let_jobs_end(self, blocks: set[int]) -> None:
+        """A job outlives its last row by a moment, in which the next command would take it to be measuring still."""
+        began = time.monotonic()
+        while blocks & self._jobs.active.keys() and time.monotonic() < min(self._deadline, began + LONGEST_END_S):
+            self._jobs = self._wait_and_collect(began)
 
     def _missing(self, batch: RunBatch) -> Blocks:
         recorded = {(int(row[BLOCK]), int(row[ORDER])) for row in self._store.rows}
