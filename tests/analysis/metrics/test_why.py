@@ -205,7 +205,7 @@ def test_the_planted_causes_of_a_real_program_come_first(write):
     # Simulated counts are slow to get and never vary, so they are taken once.
     counters = ["sim_instructions", "sim_l1d_misses", "sim_branch_misses"]
     doe.run_plan(write("counted.yaml", f"{plan}counters: {counters}\n        replicates: 1"), "counted.csv")
-    doe.run_plan(write("timed.yaml", f"{plan}counters: none\n        replicates: 6"), "timed.csv")
+    doe.run_plan(write("timed.yaml", f"{plan}counters: none\n        replicates: 12"), "timed.csv")
     timed = pd.read_csv("timed.csv").merge(pd.read_csv("counted.csv")[["order", "data", "buffer", *counters]])
     # On a busy machine the elapsed time is mostly other programs'.
     timed = timed.assign(wall_s=timed.user_s + timed.sys_s)
