@@ -74,7 +74,8 @@ def advise(model: ResponseModel, effects: Sequence[Effect], terms: Sequence[Term
             covered = np.unique(circumstance[members])
             piece = _advice(choices, pick, given, named, chosen, candidates)
             ruled_out = _ruled_out(choices, pick[0], circumstance, option, covered)
-            piece = replace(piece, leads=bool(regret[members].min() >= regret[pick[0]]), ruled_out=ruled_out)
+            advised = members[option[members] == option[pick[0]]]
+            piece = replace(piece, leads=bool(regret[members].min() >= regret[advised].max()), ruled_out=ruled_out)
             piece = replace(piece, has_gaps=_has_gaps(choices, chosen, circumstance, covered))
             if not (piece.holds_for or model.options.require) and len(groups) <= MOST_PREDICTIONS:
                 predicted = predict_best(model, terms, choices.codes[pick[0]], chosen)

@@ -259,7 +259,7 @@ class Advice:
     mean: float
     """NaN if it holds for several."""
     leads: bool
-    """No other choice that finished measured better. One that the effects call worse may have, by luck."""
+    """No other choice that finished measured better, in any case. One that the effects call worse may have, by luck."""
     averaged_over: tuple[str, ...]
     """The factors that are left out."""
     ties: tuple[Mapping[str, str], ...]

@@ -73,6 +73,8 @@ def _best(advice: Advice, anova: Anova) -> Point:
             figure += f" on average over {listing(advice.averaged_over)}"
         lead = f"It has the {_direction(anova)} {anova.column}{among}," if advice.leads else f"Its {anova.column} is"
         details.insert(0, f"{lead} {figure}.")
+    elif advice.holds_for and not advice.leads:
+        details.insert(0, "In some cases it only ties: another measured better, within the noise or the margin.")
     return Point(statement, [" ".join(details)] if details else [])
 
 

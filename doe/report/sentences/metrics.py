@@ -39,7 +39,8 @@ def subset_blocks(findings: Findings) -> Iterator[Block]:
             yield Point(f"What best fits {response}: {'; together, '.join(each)}. A fit is not a cause.")
     for restating in dict.fromkeys(filter(None, study.restating.values())):
         responses = listing(name for name, names in study.restating.items() if names == restating)
-        yield Point(f"Left out for seeming only to follow {responses}: {listing(restating, 4)}.", minor=True)
+        if following := [name for name in restating if findings.structure.measure(name).kind is not Kind.QUEUED]:
+            yield Point(f"Left out for seeming only to follow {responses}: {listing(following, 4)}.", minor=True)
 
 
 def of_the_metrics(findings: Findings, how_many: int) -> str:

@@ -141,7 +141,9 @@ def _identity(explanation: Explanation, margin: float) -> str:
     if offsets := [part for part in large if part.clear and part.share < 0]:
         return f"it comes from {listing(map(meaning, causes))}, in spite of {listing(map(meaning, offsets))}."
     shares = [round(part.share, 2) for part in causes]
-    if sum(shares) > 1 and len(large) > 1:
+    # Where waits grow in step with the CPU time, that is all of the ratio and yet not all of the seconds.
+    is_cpu_time_alone = len(large) == 1 and causes[0].term is TimeFactor.CPU_TIME
+    if is_cpu_time_alone or (sum(shares) > 1 and len(large) > 1):
         return f"it comes from {listing(map(meaning, causes))}."
     if len(large) > 1:
         return listing(f"{percent(share)} is {meaning(part)}" for part, share in zip(causes, shares, strict=True)) + "."

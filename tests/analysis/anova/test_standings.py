@@ -260,6 +260,15 @@ def test_an_exponent_is_taken_over_sizes_far_enough_apart_to_show_it(grid, rando
     assert not growth([9, 10])
 
 
+@pytest.mark.parametrize(("at_smallest", "only_ties"), [(1.01, True), (0.5, False)])
+def test_a_choice_for_every_size_says_where_it_only_ties(grid, random, at_smallest, only_ties):
+    d = grid(solver=["cg", "lu"], size=[5, 8, 20], run_block=3)
+    ratio = np.where(d.solver == "lu", 1, np.where(d["size"] == 5, at_smallest, 0.5))
+    said = " ".join(str(doe.analyze(d.assign(wall_s=d["size"] * ratio * random.lognormal(0, 1e-3, len(d))))).split())
+    assert "for every size: solver = cg" in said
+    assert ("it only ties" in said) == only_ties
+
+
 def test_a_choice_is_not_best_for_every_size_where_its_rival_was_not_run(grid, random):
     d = grid(ranks=[1, 2], size=[5, 8, 20], run_block=3)
     d = timed(d, d["size"] * d.ranks, random)
