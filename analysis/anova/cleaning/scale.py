@@ -14,6 +14,8 @@ MOST_ZEROS = 0.25
 """The share of a time's, a speed's or a size's runs that may read 0. Such a zero is only the instrument's."""
 MOST_TRUE_ZEROS = 0.15
 """The same for a count, or a column of unknown kind, where 0 may be an ordinary value."""
+WIDE_SPAN = 1000
+"""A column of unknown kind whose other values span this ratio is treated as a time is."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ def choose_scale(name: str, measure: Measure, values: Floats, transform: str, *,
     lowest = values.min()
     if transform == "log" and response and lowest <= 0:
         raise AnalysisError(f"{name!r} has the value {lowest:g}, which has no logarithm. Use --transform auto.")
-    may_be_zero = measure.kind in (*COUNTS, Kind.UNKNOWN, Kind.RATIO)
+    is_wide = lowest == 0 and values.max() >= WIDE_SPAN * values[values > 0].min(initial=np.inf)
+    may_be_zero = measure.kind in (*COUNTS, Kind.RATIO) or (measure.kind is Kind.UNKNOWN and not is_wide)
     few_zeros = response and lowest == 0 and (values == 0).mean() <= (MOST_TRUE_ZEROS if may_be_zero else MOST_ZEROS)
     return Scale(bool(lowest > 0 or few_zeros) and transform != "none", measure)

@@ -76,6 +76,8 @@ def _with_standing(effect: Effect, comparer: Comparer, terms: Sequence[TermTest]
         most = 2 if effect.factor in comparer.model.coding.continuous else FEW_LEVELS
         stated = tuple(pair.worse_first() for pair in _telling(effect.simple, most))
         return replace(effect, standing=Standing.DEPENDS, headline=stated)
+    if readable := _widest_above_zero(effect, comparer):
+        return replace(_as_measured(effect, readable), pairs=())
     if not effect.overall or effect.overall.is_bound or effect.overall.limit is Limit.COARSE:
         differs = effect.overall and effect.overall.differs and not is_confirmed
         return replace(effect, standing=Standing.UNCONFIRMED if differs else Standing.UNKNOWN, headline=average)
@@ -90,6 +92,19 @@ def _is_swamped(effect: Effect, comparer: Comparer) -> bool:
     if comparer.model.sample.layout.pure_df or comparer.baseline is not None or effect.simple or not effect.overall:
         return False
     return not effect.overall.is_bound and effect.overall.high >= BLIND * effect.overall.ratio
+
+
+def _widest_above_zero(effect: Effect, comparer: Comparer) -> Comparison | None:
+    """Without repeats, where the smallest sizes read 0 and leave the extremes open: the widest other comparison."""
+    overall = effect.overall
+    if comparer.model.sample.layout.pure_df or not overall or overall.limit is not Limit.ZEROS or overall.differs:
+        return None
+    pairs = [pair for pair in effect.pairs if not pair.is_bound]
+    if not pairs:
+        codes = comparer.labels.index(overall.level), comparer.labels.index(overall.reference)
+        pairs = [pair for pair in comparer.at_each_setting(*codes) if not pair.is_bound]
+    widest = _widest(pairs, logged=comparer.model.scale.logged)
+    return widest and widest.worse_first()
 
 
 def _as_measured(effect: Effect, overall: Comparison) -> Effect:
@@ -212,4 +227,6 @@ def _largest(ends: Sequence[float]) -> float:
 
 def _without_interval(pair: Comparison) -> Comparison:
     kept = pair.factor, pair.level, pair.reference, pair.ratio
-    return Comparison(*kept, difference=pair.difference, shared_only=pair.shared_only, limit=Limit.NO_REPEATS)
+    return Comparison(
+        *kept, difference=pair.difference, where=pair.where, shared_only=pair.shared_only, limit=Limit.NO_REPEATS
+    )

@@ -116,7 +116,7 @@ def _other_levels(findings: Findings, anova: Anova, effect: Effect) -> Iterator[
         return
     others = [pair for pair in effect.pairs if pair.reference == overall.reference and pair.level != overall.level]
     others.sort(key=lambda pair: -abs(pair.size) if pair.is_measured else 0)
-    if levels <= FEW_LEVELS:
+    if levels <= FEW_LEVELS or not effect.pairs:
         alike = [pair for pair in effect.pairs if pair.is_alike and pair not in others]
         yield from (compare(pair, anova, findings.margin, brief=True) for pair in [*others, *alike])
         return
