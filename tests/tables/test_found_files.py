@@ -125,3 +125,21 @@ def test_a_saturated_model_does_not_claim_to_leave_nothing_unexplained(seed):
     table = pd.DataFrame({"program": np.repeat(list("abcd"), 3), "compiler": list("xyz") * 4})
     seconds = np.tile([6, 10, 0.8], 4) * np.random.default_rng(seed).lognormal(0, 0.05, 12)
     assert "unexplained 0%" not in " ".join(str(doe.analyze(table.assign(time_s=seconds))).split())
+
+
+def test_a_variant_is_compared_where_the_smallest_sizes_read_0(saved):
+    findings = doe.analyze(saved("n,bubble,quick\n10,0,0\n100,3,1\n1000,290,4\n10000,30000,50\n", "a.csv"))
+    (pair,) = findings.responses[0].effect("variant").headline
+    assert (pair.level, pair.where, pair.ratio) == ("bubble", {"n": "10000"}, pytest.approx(600))
+    assert findings.responses[0].advice[0].setting == {"variant": "quick"}
+
+
+def test_a_hash_table_is_a_variant_and_its_collisions_are_not(saved):
+    text = "n,list,tree,hash,collisions\n100,211,93,57,3\n1000,1987,171,63,17\n10000,20443,259,71,131\n"
+    assert load_table(saved(text, "a.csv")).structure.levels["variant"] == ("hash", "list", "tree")
+
+
+@pytest.mark.parametrize("mark", [">60s", "> 2 h", "Workload failed: No such file or directory"])
+def test_a_time_limit_or_a_message_in_place_of_a_time_is_a_failed_run(saved, mark):
+    findings = doe.analyze(saved(f"solver,time_s\na,1.51\na,1.62\nb,3.13\nb,3.24\nc,{mark}\n", "a.csv"))
+    assert (findings.rows.used, findings.rows.failed) == (4, 1)

@@ -15,7 +15,7 @@ NOT_MEASURED = ["", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "na
 NOT_MEASURED += ["<not counted>", "<not supported>"]
 FAILURE_MARK = (
     r"(?i)^([-+]?(inf|infinity|∞)|oom|dnf|out of memory|timed?[ _-]?out|>.{1,20}\((timed?[ _-]?out|killed)[a-z, ]*\)|"
-    r"[a-z ]{0,40}(fail|error|crash|invalid|killed|segfault)[a-z ]{0,40})$"
+    r"> ?\d{1,6} ?(s|sec|min|h)|[a-z ]{0,40}(fail|error|crash|invalid|killed|segfault)[a-z ]{0,40}(:.{0,200})?)$"
 )
 """What a script or a tuner writes in place of the result of a run that gave none."""
 

@@ -31,6 +31,7 @@ PLACINGS = ("rank", "ranking", "place", "position")
 PLACE = re.compile(r"^#|(st|nd|rd|th|\.)$")
 TIME_STEPS = frozenset({"dt", "delta_t", "step", "timestep", "time_step"})
 ON_THE_CLOCK = re.compile(r"(elapsed|wall|cpu_?time|run_?time|exec|clock_time).*")
+LEAST_DIGEST = 1e7
 UNIX_TIMES = (1e9, 2.2e9)
 """The years 2001 to 2039, in seconds."""
 
@@ -67,11 +68,15 @@ class Column:
             others = (name for name in self.frame.columns if hint_of(name) is not Hint.SPREAD)
             is_of = operator.eq if self.words[0] == "std" else operator.and_
             return hint if any(is_of(subject, subject_of(name)) for name in others) else Hint.NONE
-        if hint is Hint.REMARK and self.words[-1] == "hash" and self.is_numeric and not self.is_whole:
+        if hint is Hint.REMARK and self.words[-1] == "hash" and self.is_numeric and not self._is_digest():
             return Hint.NONE
         if hint is Hint.RUN_COUNT and self.varies and self.is_round and self.numbers.max(initial=0) > MOST_REPEATS:
             return Hint.SETTING
         return Hint.SETTING if self._counts_ranks() else hint
+
+    def _is_digest(self) -> bool:
+        """A hash's value is a long whole number. Other numbers under that heading are of a hash table."""
+        return self.is_whole and bool(np.abs(self.numbers).max(initial=0) >= LEAST_DIGEST)
 
     def _counts_ranks(self) -> bool:
         """MPI numbers its ranks from 0, and a place in a league changes from row to row."""

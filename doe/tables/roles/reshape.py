@@ -34,6 +34,8 @@ RIVALRY = re.compile(
     r"gpu|cuda|seq\w*|serial|par|parallel|omp|openmp|mpi|naive|base(line)?|opt(imi[sz]ed)?|old|before|speedup"
 )
 """Words in headings which show that a table compares its columns."""
+TALLIES = frozenset({"collisions", "comparisons", "swaps", "moves", "probes", "calls", "steps"})
+"""Words for what an algorithm counts beside its time."""
 
 
 def long_columns(frame: pd.DataFrame) -> list[str]:
@@ -153,6 +155,8 @@ def _unnamed_variants(merits: dict[Column, Merit], factors: Sequence[Column]) ->
         return []
     plain = [column for column in merits if column.measure.kind is Kind.UNKNOWN and column.hint is Hint.NONE]
     plain = [column for column in plain if not is_numbered_heading(column.name)]
+    if len(uncounted := [column for column in plain if TALLIES.isdisjoint(column.words)]) != 1:
+        plain = uncounted or plain
     if len(plain) > 1 and len({_stem(column.name) for column in plain}) == 1:
         return plain
     if not factors and plain and any(map(CENTRE.fullmatch, set.intersection(*(set(c.words) for c in plain)))):
