@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 
@@ -158,3 +159,10 @@ def test_a_shortened_page_keeps_no_lead_in_without_its_reasons():
     lead_in = Point("The samples differ.", reasons=[Reason("Where", ["there."])], leads_in=True)
     assert [point.text for point in _shortened([*effects, lead_in])] == [point.text for point in effects]
     assert next(_shortened([lead_in])).reasons
+
+
+def test_variants_that_grow_apart_each_have_a_curve_even_without_repeats():
+    table = pd.DataFrame({"n": [10, 100, 1000], "slow_ms": [1.0, 100.0, 10000.0], "fast_ms": [0.5, 5.0, 50.0]})
+    lines = {line.get_label(): line.get_ydata() for line in plot.scaling(doe.analyze(table)).axes[0].lines}
+    assert lines["variant = slow"] == pytest.approx(table.slow_ms)
+    assert lines["variant = fast"] == pytest.approx(table.fast_ms)

@@ -93,7 +93,8 @@ def _growth(comparer: Comparer, scaling: Scaling, held: Held, where: Mapping[str
         return None
     exponent = float((logs[-1] - logs[starts[-1]]) / spans[starts[-1]])
     is_power = LEAST_EXPONENT <= exponent <= MOST_EXPONENT
-    return Growth(where, labels[starts[-1]], labels[-1], exponent=exponent) if is_power else None
+    curve = dict(zip(labels, np.exp(logs).tolist(), strict=True))
+    return Growth(where, labels[starts[-1]], labels[-1], exponent=exponent, means=curve) if is_power else None
 
 
 def _speedups(where: Mapping[str, str], labels: Sequence[str], workers: Floats, gains: Floats) -> Growth:

@@ -167,6 +167,8 @@ class Growth:
     """The number of workers beyond which more gain little or nothing."""
     exponent: float = nan
     """The response is about the size to this power."""
+    means: Mapping[str, float] = field(default_factory=dict)
+    """Beside an exponent: the mean at each size that was measured."""
 
 
 @dataclass(frozen=True)

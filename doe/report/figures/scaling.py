@@ -52,8 +52,7 @@ def scaling(findings: Findings, response: str | None = None) -> Figure:
     else:
         _draw_growth(axes, anova, effect, amounts)
         entitle(figure, f"How {anova.column} grows with {effect.factor}")
-    levels = sorted(amounts, key=amounts.__getitem__)
-    ticks = levels[:: 1 + (len(levels) - 1) // MOST_TICKS]
+    ticks = _spaced(amounts)
     axes.set_xscale("log")
     axes.set_xticks([amounts[level] for level in ticks], [label(level, 9, 1) for level in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
@@ -61,6 +60,16 @@ def scaling(findings: Findings, response: str | None = None) -> Figure:
     if axes.get_legend_handles_labels()[0]:
         axes.legend(loc="upper left")
     return figure
+
+
+def _spaced(amounts: Mapping[str, float]) -> list[str]:
+    """The levels whose labels have room on a logarithmic axis."""
+    first, *levels = sorted(amounts, key=amounts.__getitem__)
+    least_ratio, ticks = (amounts[levels[-1]] / amounts[first]) ** (1 / MOST_TICKS), [first]
+    for level in levels:
+        if amounts[level] >= least_ratio * amounts[ticks[-1]]:
+            ticks.append(level)
+    return ticks
 
 
 def _draw_speedups(axes: Axes, effect: Effect, amounts: Mapping[str, float]) -> None:
@@ -117,4 +126,9 @@ def _lines(anova: Anova, effect: Effect) -> Mapping[str, Sequence[Mean]]:
                 for mean in means:
                     lines.setdefault(setting({first: mean.level}), []).append(replace(mean, level=size))
             return lines
+    if len(effect.growth) > 1:  # Without repeats no test shows the interaction, though the exponents differ.
+        return {
+            setting(one.where): [Mean(level, mean, np.nan, np.nan, runs=1) for level, mean in one.means.items()]
+            for one in effect.growth
+        }
     return {"": anova.levels[effect.factor]}
