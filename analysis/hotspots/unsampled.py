@@ -1,12 +1,14 @@
 """The extra time that samples do not see: all of the response's, and that in the kernel or spent waiting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from doe.measure import RANK, TIMES, Kind
 
 from ..anova.cleaning.queueing import without_queueing
+from ..anova.cleaning.results import Queueing
 from ..anova.distributions import t_critical
 from ..anova.response_model import ResponseModel
 from ..linear.arrays import Floats
@@ -37,7 +39,7 @@ class UnsampledTime:
             return np.nan, np.nan
         sample = self.model.sample
         values = np.full(len(sample.runs.frame), np.nan)
-        values[sample.positions] = without_queueing(sample, self.response, self.model.options)[0]
+        values[sample.positions] = self._unqueued[0]
         unit = self.model.scale.measure.seconds or np.nan
         before, after = unit * self.weights @ self.repeats.values(values[:, None])[:, 0]
         return float(before), float(after)
@@ -51,7 +53,7 @@ class UnsampledTime:
     def waiting_seconds(self) -> float:
         """The extra time spent waiting, but not for a CPU that other programs hold: 0 unless it clearly rose."""
         if self._is_served:
-            if without_queueing(self.model.sample, self.response, self.model.options)[1]:
+            if self._unqueued[1]:
                 return 0.0  # The machine was busy, and the server's own wait for a CPU is not measured.
             # While the server is idle, its client may be working.
             used = self._busy + sum(map(self._of_client, (Kind.USER_TIME, Kind.SYSTEM_TIME, Kind.QUEUED)))
@@ -67,7 +69,7 @@ class UnsampledTime:
 
     def queued_seconds(self) -> float:
         """The extra wait for a CPU that was left in the response: 0 unless it clearly rose."""
-        queueing = without_queueing(self.model.sample, self.response, self.model.options)[1]
+        queueing = self._unqueued[1]
         is_left_in = self.model.options.classic or (queueing and queueing.hindrance)
         covers = self._is_elapsed and not self._is_served
         return self._clear_rise(self._of_kind(Kind.QUEUED)) if is_left_in and covers else 0.0
@@ -78,6 +80,10 @@ class UnsampledTime:
         times = np.column_stack([self._busy, span])
         busy, elapsed = self.repeats.setting_means(times)[self.weights[1] > 0].T
         return bool((busy > MOST_CPU_SHARE * elapsed).any())
+
+    @cached_property
+    def _unqueued(self) -> tuple[Floats, Queueing | None]:
+        return without_queueing(self.model.sample, self.response, self.model.options)
 
     @property
     def _busy(self) -> Floats:
