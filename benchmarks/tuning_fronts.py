@@ -35,6 +35,10 @@ def made_up(make, seed):
     return table.assign(throughput=np.exp(np.minimum(pull, 1.5) - shared - first), latency=np.exp(latency)).dropna()
 
 
+SPACES = {make.__name__: make for make in (pipeline, plateau, service)}
+SPACES |= {make.__name__: partial(made_up, make) for make in (stencil, rugged, branching)}
+
+
 def with_doe(table, seed, strategy):
     roles = {"factors": list(table.columns.drop(RESPONSES)), "response": RESPONSES, "maximize": ["throughput"]}
     found = doe.tune_replay(table, **roles, budget=BUDGET, strategy=strategy, seed=seed)
@@ -86,10 +90,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     groups = {path: [pd.read_csv(path)] * options.seeds for path in options.tables}
     if not options.tables_only:
-        for make in (pipeline, plateau, service):
-            groups[make.__name__] = [make(seed) for seed in range(options.seeds)]
-        for make in (stencil, rugged, branching):
-            groups[make.__name__] = [made_up(make, seed) for seed in range(options.seeds)]
+        groups |= {name: [make(seed) for seed in range(options.seeds)] for name, make in SPACES.items()}
         # A ratio of sizes counts as one of latencies would.
         measured = xz().eval("throughput = 1 / time").eval("latency = size").drop(columns=["time", "size"])
         groups["xz"] = [measured] * options.seeds

@@ -1,6 +1,7 @@
 """The ways in which two settings can be alike, as coordinates whose weights the surrogate learns."""
 
 from collections.abc import Iterator
+from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +19,31 @@ Floats = NDArray[np.float64]
 Coordinates = NDArray[np.float32]
 
 
-class Encoding:
-    """Each factor has up to five aspects, and each aspect some columns of coordinates."""
+class Aspect(Enum):
+    """A way in which the levels of a factor differ."""
 
-    def __init__(self, domain: SearchDomain) -> None:
+    CHOICE = auto()
+    """Which level it is, for a switch or for words."""
+    VALUE = auto()
+    """Which level it is, among numbers."""
+    TREND = auto()
+    STAIRS = auto()
+    ALIGNMENT = auto()
+    LOGARITHM = auto()
+    """From 1 thread to 2 is as far as from 8 to 16."""
+
+
+class Encoding:
+    """Each factor has some aspects, and each aspect some columns of coordinates."""
+
+    def __init__(self, domain: SearchDomain, *, logarithms: bool = False) -> None:
         # Each table has a row a level, and a last row for the inactive factor.
         numbers = [np.append(domain.numbers(name), np.nan) for name in domain.levels]
-        aspects = [list(_aspects(each)) for each in numbers]
-        self._tables = [(table - table[:-1].mean(axis=0)).astype(np.float32) for table in map(np.hstack, aspects)]
-        widths = [aspect.shape[1] for each in aspects for aspect in each]
+        aspects = [list(_aspects(each, logarithms)) for each in numbers]
+        tables = (np.hstack([columns for _, columns in each]) for each in aspects)
+        self._tables = [(table - table[:-1].mean(axis=0)).astype(np.float32) for table in tables]
+        self.aspects = [aspect for each in aspects for aspect, _ in each]
+        widths = [columns.shape[1] for each in aspects for _, columns in each]
         self.aspect_of_column = np.repeat(np.arange(len(widths)), widths)
         self.factor_of_aspect = np.repeat(np.arange(len(aspects)), [len(each) for each in aspects])
         self.factors = int((domain.sizes > 1).sum())
@@ -35,22 +52,33 @@ class Encoding:
         return np.hstack([table.take(levels, axis=0) for table, levels in zip(self._tables, points.T, strict=True)])
 
 
-def _aspects(numbers: Floats) -> Iterator[Floats]:
+def _aspects(numbers: Floats, logarithms: bool) -> Iterator[tuple[Aspect, Floats]]:
     """Whether levels are the same, where they stand in order, and how round they are in binary."""
     is_number = np.isfinite(numbers)
     if is_number.sum() <= 2:
-        yield _identity(len(numbers))
+        yield Aspect.CHOICE, _identity(len(numbers))
         return
     # In a fine range, one level is hardly different from the next.
-    yield _identity(len(numbers)) * np.where(is_number, min(1, MOST_AXES / len(numbers)), 1)[:, None] * MINOR
+    apart = np.where(is_number, min(1, MOST_AXES / len(numbers)), 1)
+    yield Aspect.VALUE, _identity(len(numbers)) * apart[:, None] * MINOR
     rank = np.where(is_number, np.argsort(np.argsort(numbers)), np.nan)
-    yield from (axis * TREND for axis in _axis(rank))
-    yield _stairs(rank) * STAIRS
+    yield from ((Aspect.TREND, axis * TREND) for axis in _axis(rank))
+    yield Aspect.STAIRS, _stairs(rank) * STAIRS
     # Caches, vectors and warps come in powers of two, so 64 may be more like 128 than like 65.
     aligned = alignment(numbers)
     if (aligned < numbers).any():
         for trait in (np.floor(aligned / numbers), np.log2(aligned)):
-            yield from (axis * MINOR for axis in _axis(trait))
+            yield from ((Aspect.ALIGNMENT, axis * MINOR) for axis in _axis(trait))
+    if logarithms:
+        yield from (
+            (Aspect.LOGARITHM, axis * TREND) for axis in _axis(_logarithm(np.where(is_number, numbers, np.nan)))
+        )
+
+
+def _logarithm(numbers: Floats) -> Floats:
+    """Levels that reach 0 are moved to start at 1."""
+    least = np.nanmin(numbers)
+    return np.asarray(np.log(numbers) if least > 0 else np.log1p(numbers - least))
 
 
 def _stairs(rank: Floats) -> Floats:

@@ -25,6 +25,9 @@ class FrontGain:
     """Expected maximin improvement (Svenson and Santner, 2016): by how much a run would beat the front so far.
 
     Costs are logarithms, so the gain is a ratio, as in the epsilon indicator (Zitzler et al., 2003).
+    The largest expected gain often lies in a lone corner, whose run says little about any other setting. So a run is
+    credited with each candidate's squared gain, by the share of that one's variance that it would remove: integrated
+    variance reduction (Cohn, 1996), weighted towards the front (Picheny et al., 2010). Its own share is 1.
     """
 
     def __init__(self, encoding: Encoding, history: History, random: np.random.Generator) -> None:
@@ -46,7 +49,7 @@ class FrontGain:
         if not self._history.excesses:  # Or they may break a requirement, and leave their part of the front open.
             self._front = np.vstack([self._measured_front, believed])
 
-    def expected(self, coordinates: Coordinates, chance: Floats) -> Floats:
+    def promise(self, candidates: Points, coordinates: Coordinates, chance: Floats) -> Floats:
         """Each candidate's promise. `chance` is its chance to meet the requirements.
 
         Of too many candidates a fresh sample is weighed each time, and the rest come last.
@@ -57,22 +60,33 @@ class FrontGain:
         if len(weighed) > most:
             weighed = self._random.choice(weighed, most, replace=False)
         promise = np.full(len(chance), -np.inf)
-        promise[weighed] = self._promise(coordinates[weighed], chance[weighed])
+        promise[weighed] = self._weigh(candidates[weighed], coordinates[weighed], chance[weighed])
         return promise
 
-    def _promise(self, coordinates: Coordinates, chance: Floats) -> Floats:
+    def _weigh(self, candidates: Points, coordinates: Coordinates, chance: Floats) -> Floats:
         mean, deviation = np.stack([model.predict(coordinates) for model in self._models], axis=-1)
         hoped = gains(self._front, self._costs(mean - HOPE * deviation))
         hoped = np.where(hoped > 0, hoped * chance, hoped + chance - 1)
-        short = np.argsort(-hoped)[: 3 * SHORTLIST]
-        # The highest hopes are often near copies of one setting, so some lower ones take their places.
-        short = short[np.argsort(np.arange(len(short)) * self._random.random(len(short)) ** 2)[:SHORTLIST]]
+        short = self._shortlist(candidates, hoped)
         outcomes = mean[short] + self._luck()[:, None] * deviation[short]
         drawn = gains(self._front, self._costs(outcomes.reshape(-1, len(self._models))))
-        expected = np.zeros(len(hoped))
-        expected[short] = drawn.clip(min=0).reshape(DRAWS, -1).mean(axis=0) * chance[short]
+        expected = drawn.clip(min=0).reshape(DRAWS, len(short)).mean(axis=0) * chance[short]
+        short, expected = short[expected > 0], expected[expected > 0]
         # The rest follow in the order of their hopes.
-        return np.where(expected > 0, expected, hoped - hoped.max())
+        promise: Floats = hoped - hoped.max()
+        promise[short] = self._shares_told(coordinates[short]) @ expected**2 * chance[short]
+        return promise
+
+    def _shortlist(self, candidates: Points, hoped: Floats) -> Points:
+        """The places of some untried candidates with high hopes, each setting once."""
+        places = {tuple(candidates[at].tolist()): at for at in np.argsort(-hoped)[: 3 * SHORTLIST]}
+        short = np.array([at for point, at in places.items() if self._history.is_new(point)], int)
+        # The highest hopes are often near copies of one setting, so some lower ones take their places.
+        return short[np.argsort(np.arange(len(short)) * self._random.random(len(short)) ** 2)[:SHORTLIST]]
+
+    def _shares_told(self, coordinates: Coordinates) -> Floats:
+        """The share of each setting's variance that a run at each other would remove, over all the responses."""
+        return np.asarray(np.mean([model.surrogate.correlations(coordinates) ** 2 for model in self._models], axis=0))
 
     def _luck(self) -> Floats:
         """A row a draw and a column a response, in standard deviations."""

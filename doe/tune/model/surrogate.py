@@ -1,6 +1,5 @@
 """A Gaussian process over settings, cheap enough to fit again after every run."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,31 +7,14 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from doe.tune.model.encoding import Coordinates, Encoding, Floats
+from doe.tune.model.prior import USUAL_PRIOR, Prior
 
-TOTAL_RELEVANCE = 1.5
-TOTAL_MAIN_EFFECTS = 2.0
 STEP = 0.15
 MEMORY = 0.9
 JITTER = 1e-6
 ROWS_IN_CACHE = 256
 
 AnyFloats = NDArray[np.floating[Any]]
-
-
-@dataclass(frozen=True)
-class Prior:
-    """What the surrogate assumes of standardised targets before it sees any."""
-
-    noise: float = 0.005
-    spread: float = 1.0
-    """The standard deviation of the logarithm of each weight."""
-    factor_spread: float = 1.0
-    """The same for a part that all the weights of one factor share, so that an idle factor is dropped as a whole."""
-    least_scale: float = 1.0
-    """Runs that differ only in an idle factor would shrink the scale, until nothing new seemed worth a try."""
-
-
-USUAL_PRIOR = Prior()
 
 
 class Surrogate:
@@ -45,12 +27,8 @@ class Surrogate:
 
     def __init__(self, encoding: Encoding, prior: Prior = USUAL_PRIOR) -> None:
         self._least_scale = prior.least_scale
-        self._aspect, owners = encoding.aspect_of_column, encoding.factor_of_aspect
-        share = np.full(len(owners), 1 / max(encoding.factors, 1))
-        self._prior = np.log([*share * TOTAL_RELEVANCE, *share * TOTAL_MAIN_EFFECTS, prior.noise])
-        owners = np.array([*owners, *owners, np.nan])
-        shared = prior.factor_spread**2 * np.equal.outer(owners, owners)
-        self._prior_precision = np.linalg.inv(prior.spread**2 * np.eye(len(owners)) + shared)
+        self._aspect = encoding.aspect_of_column
+        self._prior, self._prior_precision = prior.mean(encoding), np.linalg.inv(prior.covariance(encoding))
         self._logs = self._prior.copy()
         self._mean_square = np.zeros_like(self._prior)
         self._steps = 0
@@ -76,6 +54,20 @@ class Surrogate:
             means[rows] = covariance @ coefficients
             variances[rows] = variance - np.einsum("ij,ij->i", whitened, whitened)
         return self._mean + means, np.sqrt(self._scale * np.maximum(variances, JITTER))
+
+    def correlations(self, coordinates: Coordinates) -> Floats:
+        """Between what runs at these settings would measure, given the runs so far."""
+        settings = coordinates.astype(float)
+        whitened = _Kernel(self._seen, self._weights).at(settings)[0] @ self._whitener.T
+        covariance = _Kernel(settings, self._weights).at(settings)[0] - whitened @ whitened.T
+        covariance[np.diag_indices_from(covariance)] += np.exp(self._logs[-1]) + JITTER
+        deviations = np.sqrt(np.diag(covariance))
+        return np.asarray(covariance / np.outer(deviations, deviations))
+
+    @property
+    def log_weights(self) -> Floats:
+        """In the order of the prior."""
+        return self._logs
 
     @property
     def scale(self) -> float:

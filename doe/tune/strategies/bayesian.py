@@ -48,7 +48,7 @@ class Acquisition:
 
     def __init__(self, domain: SearchDomain, history: History, random: np.random.Generator) -> None:
         self._domain, self._history, self._random = domain, history, random
-        self._encoding = Encoding(domain)
+        self._encoding = Encoding(domain, logarithms=bool(history.others))
         self._surrogate = Surrogate(self._encoding)
         self._feasibility = Feasibility(self._encoding, history)
         self._front_gain = FrontGain(self._encoding, history, random) if history.others else None
@@ -117,10 +117,10 @@ class Acquisition:
         if self._record is not None and not self._history.excesses:
             self._record = min(self._record, believed.min())
 
-    def _promise(self, coordinates: Coordinates) -> Floats:
+    def _promise(self, candidates: Points, coordinates: Coordinates) -> Floats:
         chance = self._feasibility.chance(coordinates)
         if self._front_gain:
-            return self._front_gain.expected(coordinates, chance)
+            return self._front_gain.promise(candidates, coordinates, chance)
         if self._record is None:
             return chance
         mean, deviation = self._surrogate.predict(coordinates)
@@ -130,7 +130,7 @@ class Acquisition:
     def _by_promise(self, candidates: Points, coordinates: Coordinates | None = None) -> Iterator[Point]:
         """The untried candidates, best first."""
         coordinates = self._encoding.coordinates(candidates) if coordinates is None else coordinates
-        promise = self._promise(coordinates)
+        promise = self._promise(candidates, coordinates)
         if self._weighs_time:
             promise = self._time_model.weighed(promise, candidates, coordinates, self._history.pending)
         return filter(self._history.is_new, (tuple(candidates[index].tolist()) for index in np.argsort(-promise)))
