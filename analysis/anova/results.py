@@ -80,6 +80,8 @@ class Anova:
     """"log" or "none"."""
     runs: int
     settings: int
+    has_unfinished: bool = False
+    """Whether a run failed or timed out. If not, a setting that is missing was never run, or gave no value."""
     order: int
     method: str
     """The error: "welch", "pooled", "lenth", "strata", "reml", "misfit", "exact", or "none" for tuning trials."""

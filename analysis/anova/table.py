@@ -33,6 +33,7 @@ def tabulate(errors: ErrorModel, margins: Margins, scales: Sequence[Scale], alph
                 transform="log" if scale.logged else "none",
                 runs=len(layout.setting),
                 settings=len(layout.settings),
+                has_unfinished=bool(len(fit.sample.lost) or fit.sample.unfinished.any()),
                 order=fit.model.order,
                 method="lenth" if strata[0].lenth and len(strata) == 1 else errors.method,
                 terms=terms,

@@ -166,3 +166,13 @@ def test_variants_that_grow_apart_each_have_a_curve_even_without_repeats():
     lines = {line.get_label(): line.get_ydata() for line in plot.scaling(doe.analyze(table)).axes[0].lines}
     assert lines["variant = slow"] == pytest.approx(table.slow_ms)
     assert lines["variant = fast"] == pytest.approx(table.fast_ms)
+
+
+def test_settings_that_were_never_run_are_not_told_as_failures(planted):
+    table = planted(lambda algo, size: len(algo) * size, algo=["x", "yyy"], size=[1, 2, 4]).assign(run_status="ok")
+    is_corner = (table["algo"] == "yyy") & (table["size"] == 4)
+    never_run = words(doe.analyze(table[~is_corner], baseline="algo=x"))
+    assert "on the settings that both have" in never_run
+    assert "completed" not in never_run
+    table.loc[is_corner, ["run_status", "wall_s"]] = "failed", np.nan
+    assert "on the settings that both completed" in words(doe.analyze(table, baseline="algo=x"))

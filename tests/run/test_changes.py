@@ -239,6 +239,12 @@ def test_the_programs_own_files_and_a_new_terminal_are_no_change(plan, monkeypat
     assert doe.run_plan(plan(shell=True, replicates=3, **keys)).ok == 6
 
 
+def test_a_watched_file_outside_the_project_is_told_by_its_name_alone(plan):
+    put("../tools/deep/solve.sh", "#!/bin/sh\n")
+    watching = doe.run_plan(plan(command="../tools/deep/solve.sh", factors={"a": [1]}, replicates=1)).watching
+    assert "(solve.sh" in watching
+
+
 def test_a_file_that_is_read_now_and_then_does_not_become_the_program_by_chance(plan):
     put("notes.txt", "to do")
     all_but_the_second = "echo >> count; [ $(wc -l < count) = 2 ] || cat no*.txt"

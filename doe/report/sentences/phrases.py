@@ -111,7 +111,7 @@ def compare(comparison: Comparison, anova: Anova, margin: float, *, brief: bool 
     """A whole sentence, worded by the verdict. A `brief` one leans on the sentence above it for the names."""
     clause = _clause(comparison, anova, margin, brief)
     if comparison.shared_only and comparison.is_measured and not brief:
-        clause += ", on the settings that both completed"
+        clause += f", on the settings that both {'completed' if anova.has_unfinished else 'have'}"
     if comparison.with_strays:
         clause += ", counting its stray runs"
     if comparison.is_bound and comparison.differs:

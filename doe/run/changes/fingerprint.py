@@ -120,7 +120,8 @@ class Fingerprint:
         """`Watching 4 files (solve.c, ...) and $OMP_NUM_THREADS`."""
         names, folder = self.names, self.names.project + "/"
         paths = sorted(self.parts, key=lambda path: (not path.startswith(folder), bool(SYSTEM.match(path)), path))
-        shown = [names.name_of(path) for path in paths[:MOST_NAMES_SHOWN] if not SYSTEM.match(path)]
+        first = [path for path in paths[:MOST_NAMES_SHOWN] if not SYSTEM.match(path)]
+        shown = [names.name_of(path) if path.startswith(folder) else os.path.basename(path) for path in first]
         if shown and len(paths) > len(shown):
             shown.append("...")
         line = f"Watching {len(paths):,} file{'' if len(paths) == 1 else 's'}"
