@@ -89,6 +89,11 @@ class Measure:
         return self.kind in WALL_TIMES
 
     @property
+    def follows_the_clock(self) -> bool:
+        """Whether a wait for a CPU changes it."""
+        return self.is_wall_time or self.kind is Kind.SPEED
+
+    @property
     def seconds(self) -> float | None:
         """The length of its unit, for a time whose unit is known."""
         return SECONDS.get(self.unit)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from doe.analysis.anova.cleaning.queueing import waiting_shares
+from doe.analysis.anova.cleaning.queueing import waiting_ranks, waiting_shares
 from doe.analysis.anova.cleaning.queueing_rules import is_negligible
 from doe.analysis.linear.arrays import Bools, Floats
 from doe.analysis.runs import Runs
@@ -42,3 +42,14 @@ def even_load(runs: Runs, counted: Bools, inputs: pd.DataFrame, response: str, s
     )
     factors, variances = np.exp((usual - delays).fillna(0)), delays.groupby(group).transform("var").fillna(0)
     return EvenLoad(np.asarray(factors), np.asarray(variances), note)
+
+
+def ranks_note(runs: Runs, counted: Bools, response: str) -> str | None:
+    """The wait of MPI ranks cannot be evened out, and grows with their number where CPUs are too few."""
+    found = waiting_ranks(runs, np.flatnonzero(counted & runs.completed))
+    if not (found and found.disturbs and runs.structure.measure(response).follows_the_clock):
+        return None
+    return (
+        f"A rank waited for a CPU for {found.share:.0%} of the time, so the predictions do not hold for a machine "
+        "with a free CPU for each rank."
+    )

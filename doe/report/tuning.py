@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from doe.analysis.structure import INACTIVE
 from doe.report.builds import identical_builds_warning
 from doe.report.page import Block, Code, Heading, Note, Page, Point, Table
+from doe.report.sentences.queueing import queueing_text
 from doe.report.units import IN_BYTES, change, count, estimate, interval, listing, number, percent, quantity
 from doe.tables.format import WALL_TIME
-from doe.tune.result import EagerAdvice, Interval, TrialQueueing, Tuning, WinnerValue
+from doe.tune.result import EagerAdvice, Interval, Tuning, WinnerValue
 
 NOTABLE_SHARE = 0.05
 NOTABLE_SLOWDOWN, LARGE_SLOWDOWN = 1.1, 2.0
@@ -22,6 +23,7 @@ def tuning_outcome(found: Tuning) -> Page:
     blocks += [
         *_identical_builds(found),
         *_verdict(found),
+        *_queueing(found),
         *_others(found),
         *_requirements(found),
         _search(found),
@@ -31,8 +33,6 @@ def tuning_outcome(found: Tuning) -> Page:
     ]
     if found.eager:
         blocks.append(_eager(found.eager))
-    if found.queueing and (found.queueing.taken_out or found.queueing.share >= NOTABLE_SHARE):
-        blocks.append(_queueing(found.queueing))
     blocks += [_settings(found), *_front(found), *map(Note, found.notes)]
     if found.path:
         blocks.append(Note(f"The trials are in {found.path}. `doe report` draws how the search converged."))
@@ -41,14 +41,9 @@ def tuning_outcome(found: Tuning) -> Page:
     return Page(blocks)
 
 
-def _queueing(found: TrialQueueing) -> Point:
-    if found.taken_out:
-        outcome = "That is taken out of every time here."
-    elif found.factor:
-        outcome = f"That may follow {found.factor}, so it is left in."
-    else:
-        outcome = "That is left in, for it could not be measured at every level."
-    return Point(f"Other programs kept the runs waiting for {percent(found.share)} of their time. {outcome}")
+def _queueing(found: Tuning) -> Iterator[Point]:
+    if found.queueing and (found.queueing.is_taken_out or found.queueing.disturbs):
+        yield Point(queueing_text(found.queueing, found.response), warning=found.queueing.disturbs)
 
 
 def _identical_builds(found: Tuning) -> Iterator[Point]:

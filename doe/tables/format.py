@@ -31,6 +31,7 @@ TRIAL_COLUMNS = (LIMIT, BUILD_TIME, SPENT_TIME)
 RANK = "rank"
 WALL_TIME = "wall_s"
 QUEUED_TIME = "queued_s"
+RANK_QUEUED_TIME = "rank.queued_s"
 TUNING = "tune"
 SURFACES = ("central-composite", "box-behnken", "definitive-screening", "latin-hypercube")
 """The designs whose numeric factors are fitted as numbers."""

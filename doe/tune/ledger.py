@@ -2,20 +2,20 @@
 
 import math
 
+from doe.analysis.anova.cleaning.results import Queueing
 from doe.tune.aims import Aims
 from doe.tune.confirm import Confirmation
 from doe.tune.domain import Point, SearchDomain
 from doe.tune.history import History
 from doe.tune.model.hosts import host_offsets
 from doe.tune.race import winner
-from doe.tune.result import TrialQueueing
 from doe.tune.run import Phase, Run
 
 
 class Ledger:
     """Sorts runs into the search's histories and the confirming pairs, and holds each against the requirements."""
 
-    def __init__(self, domain: SearchDomain, aims: Aims, queueing: TrialQueueing | None = None) -> None:
+    def __init__(self, domain: SearchDomain, aims: Aims, queueing: Queueing | None = None) -> None:
         self.domain, self.aims, self.queueing = domain, aims, queueing
         self.others = {name: History(maximize=each.higher_is_better) for name, each in aims.measures.items()}
         """The search's history on each of `aims.measures`."""
@@ -33,7 +33,7 @@ class Ledger:
 
     @property
     def takes_out_queueing(self) -> bool:
-        return self.queueing is not None and self.queueing.taken_out
+        return self.queueing is not None and self.queueing.is_taken_out
 
     @property
     def winner(self) -> Point | None:

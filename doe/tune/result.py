@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from doe.analysis.anova.cleaning.results import Queueing
 from doe.measure import Measure
 
 Setting = dict[str, str]
@@ -65,17 +66,6 @@ class EagerAdvice:
     """The range, in bytes, over which the eager limit is worth tuning, if it is."""
 
 
-@dataclass(frozen=True)
-class TrialQueueing:
-    """Other programs kept the trials waiting for a CPU."""
-
-    share: float
-    """Of the elapsed time, on average."""
-    taken_out: bool
-    factor: str | None = None
-    """Where it was left in: the one that the load may follow. None if it could not be measured at every level."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
     best: Setting
@@ -124,6 +114,6 @@ class Tuning:
     eager: EagerAdvice | None = None
     identical_builds: dict[str, list[list[str]]] = field(default_factory=dict)
     """For each factor, the groups of its levels that built the same program."""
-    queueing: TrialQueueing | None = None
+    queueing: Queueing | None = None
     path: Path | None = None
     notes: tuple[str, ...] = ()

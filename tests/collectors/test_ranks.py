@@ -3,12 +3,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import doe
 from doe.collectors.execution import Execution
 from doe.collectors.mpi.command import launcher_in_script, with_wrapper
 from doe.collectors.mpi.ranks import combine
+from doe.report.tuning import tuning_outcome
 
 OPEN_MPI = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-np", "2"]
 LAUNCHERS = [
@@ -130,6 +132,19 @@ def test_ranks_that_share_a_cpu_are_said_to_wait_and_keep_their_time(folder):
     assert queueing.hindrance == "ranks"
     assert queueing.share > 0.25
     assert "A rank waited for a CPU" in str(findings)
+
+
+@pytest.mark.needs("mpiexec.mpich")
+def test_a_search_and_a_prediction_warn_of_waiting_ranks_too(folder):
+    command = "mpiexec.mpich -n 2 sh -c 'i=0; while [ $i -lt {work} ]; do i=$((i+1)); done; echo took=$i'"
+    keys = {"command": command, "factors": {"work": [20_000, 30_000, 40_000]}, "cpus": min(os.sched_getaffinity(0))}
+    keys["metrics"] = {"loop_s": {"pattern": r"took=(\d+)", "take": "max"}}
+    plan = doe.make_plan(**keys, response="loop_s", replicates=1)
+    found = doe.tune_plan(plan, budget=3, pairs=2)
+    for tuning in (found, doe.read_tuning(found.path)):
+        assert "That is left in loop_s, and can hide a speedup." in " ".join(str(tuning_outcome(tuning)).split())
+    predicted = doe.predict(doe.run_plan(plan), pd.DataFrame({"work": [80_000]}))
+    assert "A rank waited for a CPU" in predicted.notes[-1]
 
 
 @pytest.mark.needs("mpirun.openmpi")

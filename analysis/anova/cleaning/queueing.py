@@ -6,13 +6,22 @@ import numpy as np
 
 from doe.measure import RANK, Kind
 
-from ...linear.arrays import Floats, mean_by
+from ...linear.arrays import Floats, Ints, mean_by
 from ...options import Options
 from ...runs import Runs
 from ...structure import Scaling
 from ..batch import Batch
 from ..distributions import each_of
-from .queueing_rules import LEAST_KNOWN, SURER, is_negligible, load_differs, loads_of, queued_shares, with_gaps_filled
+from .queueing_rules import (
+    LEAST_KNOWN,
+    SURER,
+    is_negligible,
+    load_differs,
+    loads_of,
+    queued_shares,
+    queueing_of_ranks,
+    with_gaps_filled,
+)
 from .results import Hindrance, Queueing
 from .sample import Sample
 
@@ -25,11 +34,11 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
     runs, structure = sample.runs, sample.runs.structure
     values, measure = runs.values(response)[sample.positions], structure.measure(response)
     clock = structure.find(Kind.ELAPSED)
-    if options.classic or not clock or not (measure.is_wall_time or measure.kind is Kind.SPEED):
+    if options.classic or not clock or not measure.follows_the_clock:
         return values, None
     shares = waiting_shares(runs, clock)[sample.positions]
     if is_negligible(shares):
-        return values, _of_ranks(sample, clock)
+        return values, waiting_ranks(runs, sample.positions)
 
     found = Queueing(float(np.nanmean(shares)))
     own = waiting_shares(runs, response)[sample.positions]
@@ -57,12 +66,12 @@ def waiting_shares(runs: Runs, clock: str) -> Floats:
         return queued_shares(runs.seconds(queue), runs.seconds(clock))
 
 
-def _of_ranks(sample: Sample, clock: str) -> Queueing | None:
-    runs = sample.runs
-    if not (queue := runs.structure.find(Kind.QUEUED, RANK)):
+def waiting_ranks(runs: Runs, positions: Ints) -> Queueing | None:
+    """How long the MPI ranks of these runs waited. None if that is unknown or negligible."""
+    queue, clock = runs.structure.find(Kind.QUEUED, RANK), runs.structure.find(Kind.ELAPSED)
+    if not (queue and clock):
         return None
-    shares = queued_shares(runs.seconds(queue), runs.seconds(clock))[sample.positions]
-    return None if is_negligible(shares) else Queueing(float(np.nanmean(shares)), Hindrance.RANKS)
+    return queueing_of_ranks(runs.seconds(queue)[positions], runs.seconds(clock)[positions])
 
 
 def _cpu_time(sample: Sample) -> Floats:

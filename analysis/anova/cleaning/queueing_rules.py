@@ -4,6 +4,7 @@ import numpy as np
 
 from ...linear.arrays import Floats, Ints, known_mean_by
 from ..distributions import each_of, t_tails
+from .results import Hindrance, Queueing
 
 LEAST_SHARE, LEAST_PEAK = 0.01, 0.05
 """Queueing that is less on average, and in every run, is not worth a word."""
@@ -23,6 +24,12 @@ def queued_shares(queued: Floats, elapsed: Floats) -> Floats:
 def is_negligible(shares: Floats) -> bool:
     known = shares[~np.isnan(shares)]
     return not len(known) or bool(known.mean() < LEAST_SHARE and known.max() < LEAST_PEAK)
+
+
+def queueing_of_ranks(queued: Floats, elapsed: Floats) -> Queueing | None:
+    """`queued` is the longest wait of a rank in each run."""
+    shares = queued_shares(queued, elapsed)
+    return None if is_negligible(shares) else Queueing(float(np.nanmean(shares)), Hindrance.RANKS)
 
 
 def with_gaps_filled(shares: Floats, setting: Ints) -> Floats:

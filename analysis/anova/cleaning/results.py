@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+NOTABLE_QUEUEING = 0.05
+
 
 @dataclass(frozen=True)
 class Drift:
@@ -70,3 +72,12 @@ class Queueing:
     """Of the elapsed time, on average."""
     hindrance: Hindrance | None = None
     factor: str | None = None
+
+    @property
+    def is_taken_out(self) -> bool:
+        return self.hindrance is None
+
+    @property
+    def disturbs(self) -> bool:
+        """Whether enough is left in to warn of."""
+        return not self.is_taken_out and self.share >= NOTABLE_QUEUEING

@@ -9,11 +9,11 @@ from doe.analysis.anova.results import Anova
 from doe.analysis.findings import FailingLevel, Findings
 from doe.report.page import Note, Point
 from doe.report.sentences.phrases import setting
+from doe.report.sentences.queueing import queueing_text
 from doe.report.units import change, count, listing, percent, quantity
 
 MOST_FAILING_NAMED = 4
 MOST_STRAYS_NAMED = 3
-NOTABLE_QUEUEING = 0.05
 TUNING = (
     "These are tuning trials, not a designed experiment: the search chose its settings by their results, "
     "so no effect is tested. To see the search, run doe report with no options."
@@ -75,10 +75,10 @@ def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
     yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities if found.kind == "block")
     if anova.drift and anova.drift.removed:
         yield Point(_drift(anova.drift, anova), warning=True)
-    if anova.queueing and not anova.queueing.hindrance:
-        yield Note(_queueing(anova.queueing, anova))
-    elif anova.queueing and anova.queueing.share >= NOTABLE_QUEUEING and not _is_of_ranks(anova.queueing):
-        yield Point(_queueing(anova.queueing, anova), warning=True)
+    if anova.queueing and anova.queueing.is_taken_out:
+        yield Note(f"{queueing_text(anova.queueing, anova.column)} --classic leaves it in.")
+    elif anova.queueing and anova.queueing.disturbs and not _is_of_ranks(anova.queueing):
+        yield Point(queueing_text(anova.queueing, anova.column), warning=True)
     if anova.zeros:
         text = f"{anova.column} reads 0 in {count(anova.zeros, 'run')}, taken as too little to measure."
         yield Point(text, warning=True)
@@ -91,12 +91,8 @@ def fit_cautions(anova: Anova) -> Iterator[Point | Note]:
 def grave_cautions(anova: Anova) -> Iterator[Point]:
     """What could change a decision, and so belongs on a first page."""
     yield from (Point(_disparity(found, anova), warning=True) for found in anova.disparities if found.kind != "block")
-    if anova.queueing and anova.queueing.share >= NOTABLE_QUEUEING and _is_of_ranks(anova.queueing):
-        text = (
-            f"A rank waited for a CPU for {percent(anova.queueing.share)} of the time, behind other programs or ranks. "
-            f"That is left in {anova.column}, and can hide a speedup. Measure with a free CPU for each rank."
-        )
-        yield Point(text, warning=True)
+    if anova.queueing and anova.queueing.disturbs and _is_of_ranks(anova.queueing):
+        yield Point(queueing_text(anova.queueing, anova.column), warning=True)
     for found in anova.erratic:
         level = setting({found.factor: found.level})
         own, others = percent(math.expm1(found.spread)), percent(math.expm1(found.others))
@@ -111,16 +107,6 @@ def grave_cautions(anova: Anova) -> Iterator[Point]:
 
 def _is_of_ranks(found: Queueing) -> bool:
     return found.hindrance is Hindrance.RANKS
-
-
-def _queueing(found: Queueing, anova: Anova) -> str:
-    outcomes = {
-        None: f"That is taken out of {anova.column}; --classic leaves it in.",
-        Hindrance.FOLLOWS_A_FACTOR: f"That may follow {found.factor}, so it is left in, as part of the effect.",
-        Hindrance.UNKNOWN: "That is left in, for it could not be measured at every setting.",
-        Hindrance.OTHER_CLOCK: f"That is left in {anova.column}, for only the whole run's wait is known.",
-    }
-    return f"Other programs kept the runs waiting for {percent(found.share)} of their time. {outcomes[found.hindrance]}"
 
 
 def _disparity(found: Disparity, anova: Anova) -> str:

@@ -113,7 +113,7 @@ class TuningScheduler:
         may_stop = not options.finish_slow and options.strategy in STOPPING_STRATEGIES
         if not (may_stop and aims.seeks_least_time and not aims.other_responses):
             return None
-        delay = 1 / (1 - ledger.queueing.share) if ledger.queueing and ledger.queueing.taken_out else 1
+        delay = 1 / (1 - ledger.queueing.share) if ledger.queueing and ledger.queueing.is_taken_out else 1
         return time_limit(ledger.history, point, delay * (NODES_MAY_DIFFER if options.jobs else 1))
 
     def _confirm(self, ledger: Ledger) -> Iterator[RunBatch]:

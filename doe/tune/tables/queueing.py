@@ -12,39 +12,43 @@ from doe.analysis.anova.cleaning.queueing_rules import (
     load_differs,
     loads_of,
     queued_shares,
+    queueing_of_ranks,
     with_gaps_filled,
 )
+from doe.analysis.anova.cleaning.results import Hindrance, Queueing
 from doe.analysis.anova.distributions import each_of
 from doe.analysis.linear.arrays import Floats, Ints
 from doe.analysis.options import Options
-from doe.tables.format import QUEUED_TIME, STATUS, WALL_TIME, Status
+from doe.tables.format import QUEUED_TIME, RANK_QUEUED_TIME, STATUS, WALL_TIME, Status
 from doe.tables.meta import IN_HOOKS, Meta
 from doe.tables.spelling import as_number
-from doe.tune.result import TrialQueueing
+from doe.tune.aims import Aims
 
 Row = Mapping[str, str]
 
 
-def queueing_of(rows: Sequence[Row], response: str, meta: Meta) -> TrialQueueing | None:
-    """None where it is not worth a word, or the response is not the whole run's time."""
-    if response != WALL_TIME:
+def queueing_of(rows: Sequence[Row], aims: Aims, meta: Meta) -> Queueing | None:
+    """None where it is not worth a word, or cannot change the response."""
+    if not aims.measure.follows_the_clock:
         return None
     factors, in_hooks = meta.roles.get("factors", ()), meta.roles.get(IN_HOOKS, ())
     good = [row for row in rows if row.get(STATUS) == Status.OK]
     elapsed = column_of(good, WALL_TIME)
     shares = queued_shares(column_of(good, QUEUED_TIME), elapsed)
     if is_negligible(shares):
-        return None
+        return queueing_of_ranks(column_of(good, RANK_QUEUED_TIME), elapsed)
     known = ~np.isnan(shares)
     share = float(shares[known].mean())
+    if aims.response != WALL_TIME:
+        return Queueing(share, Hindrance.OTHER_CLOCK)
     loads = loads_of(elapsed, shares, column_of(good, "user_s") + column_of(good, "sys_s"))
     for factor in factors:
         levels = _groups(good, [factor])
         if (np.bincount(levels, known) < LEAST_KNOWN * np.bincount(levels)).any():
-            return TrialQueueing(share, taken_out=False)
+            return Queueing(share, Hindrance.UNKNOWN)
         if factor in in_hooks or _differs_by_level(loads[known], levels[known], len(factors)):
-            return TrialQueueing(share, taken_out=False, factor=factor)
-    return TrialQueueing(share, taken_out=True)
+            return Queueing(share, Hindrance.FOLLOWS_A_FACTOR, factor)
+    return Queueing(share)
 
 
 def unqueued_times(rows: Sequence[Row], factors: Sequence[str]) -> Floats:

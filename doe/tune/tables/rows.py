@@ -23,7 +23,7 @@ class StrayRow(Exception):
 
 
 def ledger_of(rows: Sequence[Row], domain: SearchDomain, aims: Aims, meta: Meta) -> Ledger:
-    ledger = Ledger(domain, aims, queueing_of(rows, aims.response, meta))
+    ledger = Ledger(domain, aims, queueing_of(rows, aims, meta))
     enter(ledger, rows)
     return ledger
 

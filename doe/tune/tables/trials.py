@@ -8,7 +8,20 @@ import pandas as pd
 
 from doe.errors import InputError
 from doe.run.store.journal import Row
-from doe.tables.format import BLOCK, DESIGN, HOST, LIMIT, ORDER, PHASE, QUEUED_TIME, STATUS, TUNING, Status
+from doe.tables.format import (
+    BLOCK,
+    DESIGN,
+    HOST,
+    LIMIT,
+    ORDER,
+    PHASE,
+    QUEUED_TIME,
+    RANK_QUEUED_TIME,
+    STATUS,
+    TUNING,
+    WALL_TIME,
+    Status,
+)
 from doe.tables.meta import Meta, read_meta, write_meta
 from doe.tables.options import TableOptions
 from doe.tables.parse.columns import labels, numbers
@@ -45,7 +58,7 @@ def _as_written(lookup: LookupTable) -> list[Row]:
     frame = lookup.table.frame
     columns = {PHASE: [Phase.SEARCH.value] * len(frame)}
     columns |= {name: labels(frame, name).tolist() for name in (PHASE, HOST) if name in frame}
-    counted = (ORDER, BLOCK, LIMIT, QUEUED_TIME, "user_s", "sys_s")
+    counted = (ORDER, BLOCK, LIMIT, WALL_TIME, QUEUED_TIME, RANK_QUEUED_TIME, "user_s", "sys_s")
     values = {name: numbers(frame, name).tolist() for name in counted if name in frame} | lookup.measurements
     columns |= {
         name: ["" if np.isnan(value) else number_text(value) for value in each] for name, each in values.items()
