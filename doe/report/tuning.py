@@ -35,7 +35,7 @@ def tuning_outcome(found: Tuning) -> Page:
         blocks.append(_eager(found.eager))
     blocks += [_settings(found), *_front(found), *map(Note, found.notes)]
     if found.path:
-        blocks.append(Note(f"The trials are in {found.path}. `doe report` draws how the search converged."))
+        blocks.append(Note(f"The trials are in {found.path}, from which `doe report` draws its figures."))
     if found.command:
         blocks += [Heading("The winning command"), Code(found.command)]
     return Page(blocks)

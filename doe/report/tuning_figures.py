@@ -49,7 +49,7 @@ def convergence(found: Tuning) -> Figure:
     measure_axis(axes, "y", found.response, found.measure, np.append(values, bounds), log=True)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="run", title="Higher is better" if found.maximize else "Lower is better")
-    figure.legend(loc="outside lower center", ncols=3)
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 

@@ -73,7 +73,10 @@ def test_a_baseline_that_breaks_a_requirement_is_not_recommended():
     found = doe.tune_plan(plan(require="m < 20", baseline={"n": 8}), budget=8, pairs=2)
     assert (found.best["n"], found.baseline_breaks) == ("2", ("m < 20",))
     assert "Keep the baseline" not in repr(found)
-    assert np.nanmin(convergence(found).axes[0].lines[0].get_ydata()) == 420
+    figure = convergence(found)
+    assert np.nanmin(figure.axes[0].lines[0].get_ydata()) == 420
+    figure.draw_without_rendering()
+    assert figure.legends[0].get_window_extent().width < figure.bbox.width
 
 
 def test_the_requirement_that_nothing_meets_is_named():
