@@ -23,6 +23,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tuning_spaces import branching, nearest_neighbours, rugged, stencil
 
 import doe
@@ -131,13 +132,32 @@ def compare(paths, seeds, names):
         print(f"{name:34}" + "".join(f"{scores(name, group):32}" for group in groups.values()), flush=True)
 
 
+def decimal_space(digits):
+    factors = {f"f{index}": range(10) for index in range(digits)}
+    return factors, PlanDomain(doe.make_plan(command="true", factors=factors).space)
+
+
+def value(point, response=0):
+    """A bowl, with another lowest point for each response."""
+    return 1 + sum((at - (index + 4 * response) % 10) ** 2 for index, at in enumerate(point))
+
+
+def cost_on_a_front(digits, responses):
+    """Processor time of each of the 40 choices that follow 100 trials."""
+    domain, others = decimal_space(digits)[1], {str(response): History() for response in range(1, responses)}
+    history = History(others=others)
+    for point in search(domain, history, "model", Budget(140), 0, noisy=False):
+        for response, each in enumerate([history, *others.values()]):
+            each.add(point, value(point, response))
+        if len(history) == 100:
+            started = time.process_time()
+    milliseconds = 1000 * (time.process_time() - started) / 40
+    print(f"10^{digits} settings, 100 trials, {responses} responses: doe {milliseconds:.0f} ms")
+
+
 def cost_of_choosing(digits):
     """Processor time to pick one of 10^digits settings, after so many trials."""
-    factors = {f"f{index}": range(10) for index in range(digits)}
-    domain = PlanDomain(doe.make_plan(command="true", factors=factors).space)
-
-    def value(point):
-        return 1 + sum((at - index % 10) ** 2 for index, at in enumerate(point))
+    factors, domain = decimal_space(digits)
 
     def ask(trial):
         return value([trial.suggest_int(name, 0, 9) for name in factors])
@@ -166,7 +186,10 @@ if __name__ == "__main__":
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     if options.cost:
-        cost_of_choosing(4)
-        cost_of_choosing(12)
+        with threadpool_limits(1):  # As in `doe tune`.
+            for digits in (4, 12):
+                cost_of_choosing(digits)
+                cost_on_a_front(digits, 2)
+                cost_on_a_front(digits, 3)
     else:
         compare(options.tables, options.seeds, options.tuners)

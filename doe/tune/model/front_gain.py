@@ -8,9 +8,9 @@ from doe.tune.model.encoding import Coordinates, Encoding, Floats
 from doe.tune.model.scores import failures_last
 from doe.tune.model.warped import WarpedModel
 
-# These bound the time that a choice takes.
+# These bound the time that a choice takes. The responses share the first two.
 MOST_PREDICTIONS = 24_000
-SHORTLIST = 200
+SHORTLIST = 400
 DRAWS = 64
 
 HOPE = 2.0
@@ -79,10 +79,11 @@ class FrontGain:
 
     def _shortlist(self, candidates: Points, hoped: Floats) -> Points:
         """The places of some untried candidates with high hopes, each setting once."""
-        places = {tuple(candidates[at].tolist()): at for at in np.argsort(-hoped)[: 3 * SHORTLIST]}
+        most = SHORTLIST // len(self._models)
+        places = {tuple(candidates[at].tolist()): at for at in np.argsort(-hoped)[: 3 * most]}
         short = np.array([at for point, at in places.items() if self._history.is_new(point)], int)
         # The highest hopes are often near copies of one setting, so some lower ones take their places.
-        return short[np.argsort(np.arange(len(short)) * self._random.random(len(short)) ** 2)[:SHORTLIST]]
+        return short[np.argsort(np.arange(len(short)) * self._random.random(len(short)) ** 2)[:most]]
 
     def _shares_told(self, coordinates: Coordinates) -> Floats:
         """The share of each setting's variance that a run at each other would remove, over all the responses."""
