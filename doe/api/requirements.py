@@ -11,9 +11,9 @@ from doe.tables.load import Dataset
 def read_requirements(given: str | Sequence[str], dataset: Dataset) -> tuple[Condition, ...]:
     texts = given or (dataset.meta.plan.get("require") if dataset.meta else None) or ()
     names, numeric = list(map(str, dataset.frame)), set(dataset.frame.select_dtypes("number"))
-    requirements = [Requirement(text, names) for text in ([texts] if isinstance(texts, str) else texts)]
-    check_names(requirements, names)
-    return tuple(_condition(requirement, numeric) for requirement in requirements)
+    texts = [texts] if isinstance(texts, str) else texts
+    check_names(texts, names)
+    return tuple(_condition(Requirement(text, names, dataset.structure.measure), numeric) for text in texts)
 
 
 def _condition(requirement: Requirement, numeric: Collection[object]) -> Condition:

@@ -71,7 +71,7 @@ def tune_plan(
     a trial that is already far slower than the best. With `slurm`, trials run on the cluster, `jobs` at a time.
     """
     from doe.plan.load import load_plan
-    from doe.plan.requirement import Requirement
+    from doe.plan.requirement import required_names
     from doe.run.progress import ignore
     from doe.run.resume import open_experiment
     from doe.tune.live.scheduler import SearchOptions
@@ -90,7 +90,7 @@ def tune_plan(
     jobs = _checked_jobs(DEFAULT_JOBS if jobs is None else jobs) if slurm else None
     conditions = (*(each.text for each in loaded.require), *texts(require))
     for text in texts(require):
-        Requirement(text, ())  # Refuses what cannot be read, before anything is stored.
+        required_names(text, ())  # Refuses what cannot be read, before anything is stored.
     fixed = {"strategy": strategy, "pairs": pairs}
     # Idle BLAS threads spin for a while, and would do so beside the run that is being timed.
     with (

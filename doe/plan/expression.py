@@ -13,6 +13,7 @@ from typing import Any
 from doe.errors import suggest
 from doe.plan.level import Level
 from doe.tables.spelling import NUMBER
+from doe.tables.units import Unit, unit_named
 
 MOST_CHARACTERS = 2000
 DEEPEST = 100
@@ -20,8 +21,12 @@ DEEPEST = 100
 Value = Level | str | float | None
 """None is an inactive factor, a number that was not measured, or arithmetic with no result."""
 Evaluator = Callable[[Mapping[str, Value]], Value]
+Conversion = Callable[[Unit], float]
+"""What a number in this unit is multiplied by."""
 
 KEYWORDS = ("and", "or", "not", "in")
+UNIT = rf"(?:\s*(?!(?i:{'|'.join(KEYWORDS)})\b)(?P<unit>[^\W\d]+(?:/s)?\b))?"
+"""Any word after a number that is no keyword."""
 FUNCTIONS: dict[str, Callable[..., float]] = {
     "abs": abs,
     "min": min,
@@ -56,12 +61,13 @@ class Expression:
     """Parsed once, evaluated for many settings. Raises `ValueError` on text that it cannot read.
 
     A hyphen is a minus unless it is part of a `known` name, such as `page-faults`. Any name may go in backticks.
+    With a `conversion`, a number may have a unit.
     """
 
-    def __init__(self, text: str, known: Collection[str] = ()) -> None:
+    def __init__(self, text: str, known: Collection[str] = (), conversion: Conversion | None = None) -> None:
         if len(text) > MOST_CHARACTERS:
             raise ValueError(f"an expression may have at most {MOST_CHARACTERS} characters")
-        self.text = text
+        self.text, self._conversion = text, conversion
         self.numeric_names: set[str] = set()
         """The names that are used as numbers."""
         self.quoted_levels: set[tuple[str, str]] = set()
@@ -89,11 +95,12 @@ class Expression:
         """Swap names and constants for identifiers, since Python would misread `page-faults`, `lambda` or `010`."""
         hyphenated = "".join(f"{re.escape(name)}\\b|" for name in sorted(known, key=len, reverse=True) if "-" in name)
         name = rf"(?:\w+\.)*(?:{hyphenated}(?!))|[^\W\d][\w.:]*"
-        token = rf"""(?P<text>'[^']*'|"[^"]*")|(?P<number>{NUMBER})|(?P<name>`[^`]+`|{name})(?P<call>\s*\()?|#"""
+        number = rf"(?P<number>{NUMBER}){UNIT if self._conversion else ''}"
+        token = rf"""(?P<text>'[^']*'|"[^"]*")|{number}|(?P<name>`[^`]+`|{name})(?P<call>\s*\()?|#"""
 
         def swap(match: re.Match[str]) -> str:
             if match["text"] or match["number"]:
-                self._constants.append(match["text"][1:-1] if match["text"] else float(match["number"]))
+                self._constants.append(match["text"][1:-1] if match["text"] else self._amount(match))
                 return f" c{len(self._constants) - 1} "
             if not match["name"]:
                 raise SyntaxError
@@ -107,6 +114,13 @@ class Expression:
             return f" n{len(self._spellings) - 1} "
 
         return " ".join(re.sub(token, swap, self.text).split())
+
+    def _amount(self, match: re.Match[str]) -> float:
+        if not (self._conversion and match["unit"]):
+            return float(match["number"])
+        if not (unit := unit_named(match["unit"])):
+            raise ValueError(f"cannot read {self.text!r}: {match['unit']!r} is no unit, such as ms, MB or GiB.")
+        return float(match["number"]) * self._conversion(unit)
 
     def _compile(self, node: ast.expr, depth: int) -> Evaluator:
         if depth > DEEPEST:
@@ -168,6 +182,11 @@ class Expression:
                 self.quoted_levels.add((name, text))
         first, second = self._compile(left, depth + 1), self._compile(right, depth + 1)
         return lambda values: _compare(COMPARISONS[type(op)], first(values), second(values))
+
+
+def unconverted(unit: Unit) -> float:
+    """For an expression that is only checked, and never evaluated."""
+    return 1.0
 
 
 def _number(value: Value) -> float | None:

@@ -29,7 +29,16 @@ from doe.plan.level import Level
 from doe.plan.metric import Metric
 from doe.plan.mpi.section import Mpi
 from doe.plan.replicates import DEFAULT_REPLICATES, FirstReplicates, Replicates, read_replicates
-from doe.plan.section import CommandText, ExpressionText, OneOrMore, PlanSection, ScriptText, TemplateText, Text
+from doe.plan.section import (
+    CommandText,
+    ExpressionText,
+    OneOrMore,
+    PlanSection,
+    RequirementText,
+    ScriptText,
+    TemplateText,
+    Text,
+)
 from doe.plan.space import Space, in_dependency_order
 from doe.plan.template import Template
 from doe.tables.format import WALL_TIME
@@ -144,7 +153,7 @@ class Plan(PlanSection):
     """The responses and metrics for which higher is better."""
     minimize: OneOrMore[Text] = ()
     """Those for which lower is better, although their name or unit is a rate's."""
-    require: OneOrMore[ExpressionText] = ()
+    require: OneOrMore[RequirementText] = ()
     """Conditions on measurements, which the best setting must meet."""
 
     _folder: Path = PrivateAttr()

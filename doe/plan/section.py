@@ -19,7 +19,7 @@ from pydantic_core import CoreSchema, PydanticCustomError
 
 from doe.errors import suggest
 from doe.plan.command import Command, Script, parse_command
-from doe.plan.expression import Expression
+from doe.plan.expression import Expression, unconverted
 from doe.plan.template import Template
 
 # An editor's YAML parser gives numbers and booleans where doe keeps the text.
@@ -101,6 +101,11 @@ def _expression(typed: Any, info: ValidationInfo) -> Expression:
     return Expression(text_of(typed), info.context["names"] if info.context else ())
 
 
+def _requirement(typed: Any, info: ValidationInfo) -> Expression:
+    """It is only read here. What it is held against is known once something is measured."""
+    return Expression(text_of(typed), info.context["names"] if info.context else (), unconverted)
+
+
 Item = TypeVar("Item")
 OneOrMore = Annotated[tuple[Item, ...], BeforeValidator(as_list), WithJsonSchema(SCALARS)]
 Text = Annotated[str, PlainValidator(text_of), WithJsonSchema(SCALAR)]
@@ -108,3 +113,4 @@ TemplateText = Annotated[Template, PlainValidator(lambda typed: Template(text_of
 ScriptText = Annotated[Script, PlainValidator(lambda typed: Script(text_of(typed))), WithJsonSchema(SCALAR)]
 CommandText = Annotated[Command, PlainValidator(_command), WithJsonSchema(SCALARS)]
 ExpressionText = Annotated[Expression, PlainValidator(_expression), WithJsonSchema(SCALAR)]
+RequirementText = Annotated[Expression, PlainValidator(_requirement), WithJsonSchema(SCALAR)]

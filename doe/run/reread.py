@@ -1,16 +1,15 @@
 """A plan that asks something else of the same runs: other metrics, responses or directions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from doe.design.extension import can_run
-from doe.measure import Measure
 from doe.plan.expression import Value
 from doe.plan.level import Level
 from doe.plan.model import Plan
 from doe.run.changed_plan import refusal
 from doe.run.execute.kept_output import kept_source
-from doe.run.execute.measures import measures_of
+from doe.run.execute.measures import StoredMeter, measures_of
 from doe.run.execute.metrics import unmeasured
 from doe.run.execute.output import Ambiguous, Unread, read_metric, read_regions
 from doe.run.store.journal import Row
@@ -21,16 +20,6 @@ from doe.tables.meta import Meta
 from doe.tables.options import texts
 from doe.tables.roles.guess import guess_measure
 from doe.tables.spelling import as_number, number_text
-
-
-@dataclass(frozen=True)
-class StoredMeter:
-    """Says what a meter would of the columns that it has measured."""
-
-    measures: Mapping[str, Measure]
-
-    def measure_of(self, name: str) -> Measure | None:
-        return self.measures.get(name)
 
 
 def reread(plan: Plan, store: Store, rows: Sequence[Row], meta: Meta) -> tuple[list[Row], Meta]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from doe.measure import Measure
+from doe.measure import UNKNOWN, Measure
 from doe.plan.requirement import Requirement
 from doe.tables.format import WALL_TIME
 
@@ -31,7 +31,10 @@ class Aims:
         since: int = 0,
     ) -> "Aims":
         first, *others = responses
-        requirements = tuple(Requirement(text, columns) for text in require)
+        requirements = tuple(
+            Requirement(text, columns, lambda name: UNKNOWN if name in factors else measure_of(name))
+            for text in require
+        )
         required = [name for each in requirements for name in each.names if name not in factors]
         names = [*others, *required, *([WALL_TIME] if WALL_TIME in columns else [])]
         measures = {name: measure_of(name) for name in names if name != first}

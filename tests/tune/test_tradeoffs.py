@@ -13,6 +13,7 @@ from doe.cli.tune import command
 from doe.errors import DoeError, InputError
 from doe.plan.requirement import Requirement
 from doe.report.tuning_figures import convergence, tried_front
+from doe.tables.roles.guess import guess_measure
 from doe.tune.search import STRATEGIES
 
 SCRIPT = "echo t=$(( 840 / {n} + {pad} )) m=$(( 8 * {n} + {pad} ))"
@@ -106,7 +107,7 @@ def test_an_unknown_name_stops_the_search_at_its_first_run(table):
     ],
 )
 def test_the_excess_is_above_0_where_a_requirement_is_broken(text, m, excess):
-    requirement = Requirement(text, ["m"])
+    requirement = Requirement(text, ["m"], guess_measure)
     assert (requirement.excess({"m": m}), requirement.is_met({"m": m})) == (pytest.approx(excess), excess < 0)
 
 

@@ -1,7 +1,7 @@
 """What each column of a plan's table measures: the meter's word, then the plan's, and last a guess from its name."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from doe.measure import BYTES, DECIMAL_BYTES, JOULES, SECONDS, TIMES, Kind, Measure
@@ -14,6 +14,16 @@ class DeclaresColumns(Protocol):
     """A meter, or what one has stored."""
 
     def measure_of(self, column: str, /) -> Measure | None: ...
+
+
+@dataclass(frozen=True)
+class StoredMeter:
+    """Says what a meter would of the columns that it has measured."""
+
+    measures: Mapping[str, Measure]
+
+    def measure_of(self, name: str) -> Measure | None:
+        return self.measures.get(name)
 
 
 def measures_of(

@@ -91,7 +91,8 @@ class TuningScheduler:
         ledger.level_hosts()
         if not self._names_checked and any(row[STATUS] == Status.OK for row in self._rows):
             # Only a run shows all the columns: regions and counters bring their own.
-            check_names(ledger.aims.require, sorted({name for row in self._rows for name in row}))
+            columns = sorted({name for row in self._rows for name in row})
+            check_names([each.text for each in ledger.aims.require], columns)
             self._names_checked = True
 
     def _trials(self, ledger: Ledger, jobs: Sequence[Sequence[Point]]) -> RunBatch:

@@ -8,13 +8,14 @@ from functools import partial
 from doe.analysis.structure import INACTIVE
 from doe.collectors.counters.events import GENERIC
 from doe.errors import DoeError
-from doe.measure import Measure
+from doe.measure import UNKNOWN, Measure
 from doe.plan.checks import unused_factors
 from doe.plan.load import load_plan
 from doe.plan.mpi.catalog import EAGER_LIMIT
 from doe.plan.mpi.library import library_name
 from doe.plan.space import Setting
 from doe.run.changed_plan import refusal
+from doe.run.execute.measures import StoredMeter, measures_of
 from doe.run.experiment import Experiment
 from doe.run.identical_builds import store_identical_builds
 from doe.run.local import LocalRunner
@@ -25,7 +26,6 @@ from doe.run.store.journal import Row
 from doe.run.store.store import Store
 from doe.run.summary import displaced_note
 from doe.tables.format import NOTE, WALL_TIME
-from doe.tables.roles.guess import guess_measure
 from doe.tune.aims import Aims
 from doe.tune.conclusion import conclude, why_no_winner
 from doe.tune.domain import PlanDomain
@@ -100,9 +100,9 @@ def _store_requirements(store: Store, require: tuple[str, ...]) -> None:
 
 
 def _measure_of(experiment: Experiment, column: str) -> Measure:
-    """As `doe analyze` takes it."""
-    plan = experiment.plan
-    measure = experiment.store.meta.measures.get(column) or guess_measure(column)
+    """As `doe analyze` takes it. Until a run has stored it, it is what the plan says."""
+    plan, stored = experiment.plan, experiment.store.meta.measures
+    measure = stored.get(column) or measures_of(plan, StoredMeter(stored), [column]).get(column, UNKNOWN)
     if column in (*plan.maximize, *plan.minimize):
         return replace(measure, higher_is_better=column in plan.maximize)
     return measure

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from doe.errors import InputError
 from doe.plan.expression import Value
-from doe.plan.requirement import Cells, Requirement, check_names
+from doe.plan.requirement import Cells, check_names
 from doe.tables.format import STATUS, WALL_TIME, Status
 from doe.tables.options import TableOptions, names
 from doe.tables.parse.columns import labels
@@ -67,7 +67,7 @@ def read_lookup_table(source: Source, options: TableOptions, require: Sequence[s
     domain, response = TableDomain(levels, columns), roles.response[0]
     stored = table.meta.tuning if table.meta else {}
     require, known = require or stored.get("require", ()), list(frame.columns)
-    check_names([Requirement(text, known) for text in require], known)
+    check_names(require, known)
     aims = Aims.of(
         roles.response,
         require,
