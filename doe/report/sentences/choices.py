@@ -63,7 +63,8 @@ def _direction(anova: Anova) -> str:
 def _best(advice: Advice, anova: Anova) -> Point:
     scope = "among those run at each" if advice.has_gaps else "for every"
     everywhere = f", {scope} {listing(advice.holds_for)}" if advice.holds_for else ""
-    statement = f"Best of {count(advice.candidates, 'setting')}{everywhere}: {setting(advice.setting)}."
+    rank = f"Best of {count(advice.candidates, 'setting')}" if advice.candidates > 1 else "The only setting left"
+    statement = f"{rank}{everywhere}: {setting(advice.setting)}."
     details = [*_qualifications(advice, anova)]
     if known(advice.mean):
         among = " of those that always finished" if advice.ruled_out else ""
