@@ -170,3 +170,13 @@ def test_a_daemons_settings_are_part_of_the_program_and_its_journal_is_not(run):
     Path("settings").write_text("22")
     with pytest.raises(InputError, match="experiment: settings has changed"):
         run(**keys, replicates=3)
+
+
+def test_the_winning_command_starts_the_server_with_its_level_and_ends_it(folder):
+    service = {"command": "sh -c 'echo cost={mode} > up; exec sleep 300'", "ready": "test -s up"}
+    keys = {"factors": {"mode": [2, 1]}, "metrics": {"cost": {"pattern": r"cost=(\d)"}}, "response": "cost"}
+    plan = doe.make_plan(command="sh -c 'cat up; rm up'", service=service, outputs="up", **keys)
+    line = doe.tune_plan(plan, budget=2, pairs=2).command
+    # A server that lived on would hold the pipe open.
+    done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=60, check=True)
+    assert done.stdout == "cost=1\n"

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from doe.collectors.errors import CollectorError
@@ -78,15 +78,21 @@ def pasteable(plan: Plan, words: Words, place: Place, *, with_build: bool = Fals
             assignments.append(_assignment(plan, words, name, value))
         else:  # `setup` adds to it.
             exports.append(f"export {_assignment(plan, words, name, value)}")
-    line = ["env", *unset, *assignments] if unset or assignments else []
-    build = [" ".join([*line, shlex.join(plan.build.command.argv(words))])] if with_build and plan.build else []
-    if execution.cpus:
-        line += ["taskset", "-c", ",".join(map(str, sorted(execution.cpus)))]
-    line.append(shlex.join([*execution.mpi_launcher, *execution.argv]))
+    variables = ["env", *unset, *assignments] if unset or assignments else []
+
+    def typed(argv: Sequence[str]) -> str:
+        return " ".join([*variables, shlex.join(argv)])
+
+    build = [typed(plan.build.command.argv(words))] if with_build and plan.build else []
+    pinning = ["taskset", "-c", ",".join(map(str, sorted(execution.cpus)))] if execution.cpus else []
+    line = typed([*pinning, *execution.mpi_launcher, *execution.argv])
     if execution.stdin:
-        line += ["<", shlex.quote(str(execution.stdin))]
+        line += f" < {shlex.quote(str(execution.stdin))}"
+    if service := plan.service:
+        server, ready = (typed(arguments(plan, each, words, "service")) for each in (service.command, service.ready))
+        line = f"({server} & trap 'kill $!; wait' EXIT; until {ready}; do sleep 0.1; kill -0 $! || exit; done; {line})"
     change_folder = [] if place.cwd == Path.cwd() else [f"cd {shlex.quote(str(place.cwd))}"]
-    return " && ".join([*change_folder, *exports, *(step.fill(words) for step in plan.setup), *build, " ".join(line)])
+    return " && ".join([*change_folder, *exports, *(step.fill(words) for step in plan.setup), *build, line])
 
 
 def _assignment(plan: Plan, words: Words, name: str, value: str) -> str:
