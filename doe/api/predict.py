@@ -7,13 +7,14 @@ from pathlib import Path
 from doe.analysis.linear.threads import one_thread
 from doe.prediction.answer import PredictionOptions, answer
 from doe.prediction.functions import ProfileSource
+from doe.prediction.query import read_query
 from doe.prediction.result import Prediction
 from doe.prediction.stored import save_prediction
 from doe.report.sentences.where import place
 from doe.tables.join import listed
 from doe.tables.options import Names, TableOptions, names, texts
 from doe.tables.profiles import profile_of, profiles_beside
-from doe.tables.read import Source, read_table
+from doe.tables.read import Source
 from doe.tables.shape import shaped
 
 
@@ -34,6 +35,7 @@ def predict(
 ) -> Prediction:
     """Predict the response for each row of `at` from the measured `tables`.
 
+    `at` is a table, or settings such as "n=1000,2000,solver=direct".
     `best` names factors to choose: a query without them gets the best of their measured levels for each row, and in a
     query with them the best row of each input is marked. `time_limit` adds a limit that 99 runs in 100 stay within.
     """
@@ -46,7 +48,7 @@ def predict(
         maximize=names(maximize),
         time_limit=time_limit,
     )
-    sources, query = listed(tables), read_table(at)
+    sources, query = listed(tables), read_query(at)
     # A column that the query or an option names must not be reshaped away.
     inputs = [*query.columns, *(options.factors or ()), *options.by, *options.features, *options.best]
     table, _ = shaped(

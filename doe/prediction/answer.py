@@ -17,6 +17,7 @@ from doe.prediction.functions import ProfileSource, with_functions
 from doe.prediction.inputs import query_roles, typed_inputs
 from doe.prediction.models.sum_of_parts import LEAST_SHARE
 from doe.prediction.observed import counted_runs, observed, prepared_runs, problem_sizes
+from doe.prediction.query import check_count
 from doe.prediction.queueing import even_load, ranks_note
 from doe.prediction.result import BEST, FIGURES, LARGEST_PART, OUTSIDE, TIME_LIMIT, Prediction, QueryRoles
 from doe.prediction.settings import MeasuredSettings, combinations
@@ -25,7 +26,6 @@ from doe.tables.parse.columns import find_column, labels, match_name
 from doe.tables.table import RawTable
 
 TIME_LIMIT_PROBABILITY = 0.99
-MOST_QUERIES = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,8 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
     _check(query, roles, measure, chosen, options.time_limit)
     counted, run_notes = counted_runs(runs, roles.response)
     finished = table.frame[counted & runs.completed]
-    query, _ = _for_each_level(query, finished, [name for name in roles.by if not match_name(name, headings)])
+    left_open = [name for name in (*roles.by, *roles.factors) if not match_name(name, headings)]
+    query, _ = _for_each_level(query, finished, left_open)
     query, origins = _for_each_level(query, finished, open_choices)
     inputs, asked, stand_ins = typed_inputs(table.frame[counted], query, roles)
     known, timed_out, learning_notes = _learnt(table, runs, counted, inputs, asked, roles, profile)
@@ -138,8 +139,7 @@ def _for_each_level(query: pd.DataFrame, runs: pd.DataFrame, chosen: list[str]) 
     """Each row once for each measured combination of these factors, and which row of the query each came from."""
     choices = pd.DataFrame({name: labels(runs, name) for name in chosen}).drop_duplicates()
     count = max(1, len(choices))
-    if len(query) * count > MOST_QUERIES:
-        raise InputError(f"that is {len(query) * count:,} predictions; the limit is {MOST_QUERIES:,}. Split the query.")
+    check_count(len(query) * count)
     origins = np.repeat(np.arange(len(query)), count)
     return query.iloc[origins].assign(**{name: np.tile(choices[name], len(query)) for name in chosen}), origins
 

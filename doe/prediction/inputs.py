@@ -56,6 +56,11 @@ def query_roles(
         )
     if not roles.factors and not features:
         raise InputError("there is nothing to predict from. Give the query some of the table's columns, or --factors.")
+    # A heading that the table lacks may be meant for a factor, which is then not left open on purpose.
+    has_strangers = not all(match_name(heading, frame.columns) for heading in asked)
+    for name in [*features, *roles.factors] if has_strangers else features:
+        if not match_name(name, asked):
+            raise InputError(f"the query has no column {name!r}. {suggest(name, asked)}")
     return roles, notes
 
 
@@ -87,9 +92,7 @@ def typed_inputs(
     asked: dict[str, NDArray[Any]] = {}
     notes = []
     for name in roles.inputs:
-        if (column := match_name(name, query.columns)) is None:
-            raise InputError(f"the query has no column {name!r}. {suggest(name, query.columns)}")
-        levels = labels(runs, name)
+        column, levels = find_column(query, name, "--at"), labels(runs, name)
         if name in roles.by or not looks_numeric(runs, name) or _has_words_as_levels(levels):
             own, wanted = levels.replace(respelled(levels, (), by_hand=True)), labels(query, column)
             measured[name] = own.to_numpy()

@@ -105,3 +105,28 @@ def test_weak_scaling_is_followed(write):
     table = write("weak.csv", "threads,n,time\n1,100,3.0\n2,200,3.2\n4,400,3.4\n8,800,3.6\n")
     found = doe.predict(table, pd.DataFrame({"threads": [32], "n": [3200]})).table
     assert found.predicted[0] == pytest.approx(4, rel=0.1)
+
+
+def test_typed_settings_are_asked_in_every_combination(cli):
+    cli("predict", "runs.csv", "--at", "N=3.2e2, 640,solver=direct,iterative", "-o", "out.csv")
+    assert pd.read_csv("out.csv").predicted.tolist() == pytest.approx([1024, 640, 4096, 1280], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("at", "message"), [("n=5,n=6", "--at.*'n'"), ("n=", "is empty"), ("runs/n=5.csv", "does not exist")]
+)
+def test_bad_typed_settings_are_named(at, message):
+    with pytest.raises(doe.InputError, match=message):
+        doe.predict("runs.csv", at)
+
+
+def test_a_file_goes_before_settings_of_the_same_spelling(write):
+    write("n=5", "n,solver\n320,direct\n")
+    assert doe.predict("runs.csv", "n=5").table.predicted.tolist() == pytest.approx([1024], rel=0.02)
+
+
+def test_a_number_that_the_query_leaves_open_is_predicted_at_its_measured_levels():
+    runs = pd.DataFrame([(n, cores, n / cores) for n in (10, 20, 40, 80) for cores in (1, 2, 4)])
+    found = doe.predict(runs.set_axis(["n", "cores", "time"], axis=1), "n=800", factors="n,cores").table
+    assert found.cores.tolist() == ["1", "2", "4"]
+    assert found.predicted.tolist() == pytest.approx([800, 400, 200], rel=0.02)
