@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from doe.cli.options import NAMES, PATH, json_option, read_levels, verdict_options
+from doe.cli.options import NAMES, PATH, duration, json_option, read_levels, verdict_options
 from doe.cli.run import start_launcher_early
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def _pairs(_context: click.Context, option: click.Parameter, assignments: tuple[
     "--factor", "factors", metavar="NAME=a,b", multiple=True, callback=read_levels, help="Levels to put in for {NAME}."
 )
 @verdict_options
-@click.option("--max-time", type=float, metavar="SECONDS", help="Stop then. Default: after 60 s and ten replicates.")
+@click.option("--max-time", type=duration, metavar="SECONDS", help="Stop then. Default: after 60 s and ten replicates.")
 @click.option("--shell/--no-shell", default=None, help="Give the commands to bash. Default: if one of them needs it.")
 @click.option("--build", metavar="COMMAND", help="Run once for each level that it names, into {build_dir}.")
 @click.option("--setup", metavar="LINE", multiple=True, help="For a login shell, whose environment the runs get.")
@@ -42,7 +42,7 @@ def _pairs(_context: click.Context, option: click.Parameter, assignments: tuple[
 @click.option("--ok-exit", type=NAMES, metavar="0,1", help="The exit statuses that are no failure.")
 @click.option("--keep-going", is_flag=True, help="Go on after a failed run.")
 @click.option("--warmup", type=int, metavar="N", help="Unrecorded runs of each setting.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="Stop a run after this.")
+@click.option("--timeout", type=duration, metavar="SECONDS", help="Stop a run after this.")
 @click.option("--replicates", metavar="N", help="Run each setting so many times. Default: until it is clear.")
 @click.option("--seed", type=int, help="For the order of the runs.")
 @click.option("--counters", type=NAMES, help="The events to count.")

@@ -23,6 +23,12 @@ def read_levels(
     return levels
 
 
+def duration(typed: str) -> float:
+    from doe.tables.units import seconds_in  # `doe --help` need not wait for it.
+
+    return seconds_in(typed)
+
+
 NAMES = click.types.FuncParamType(names)
 NAMES.name = "a,b"
 PATH = click.Path(path_type=Path)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from doe.cli.options import PATH, json_option, levels_option, verdict_options
+from doe.cli.options import PATH, duration, json_option, levels_option, verdict_options
 
 if TYPE_CHECKING:
     from doe.api.run_plan import RunResult
@@ -30,7 +30,7 @@ def start_launcher_early() -> None:
 @click.option("--extend", is_flag=True, help="Keep the old runs though levels or factors were added or dropped.")
 @click.option("--retry", is_flag=True, help="Run the failed and timed-out rows again.")
 @levels_option
-@click.option("--max-time", type=float, metavar="SECONDS", help="Stop at a point that can be resumed.")
+@click.option("--max-time", type=duration, metavar="SECONDS", help="Stop at a point that can be resumed.")
 @click.option("--strict", is_flag=True, help="Exit with 1 if any run failed.")
 @click.option("--slurm", is_flag=True, help="Run each block as a Slurm job. With --max-time 0, do not wait for them.")
 @click.option("--sheet", type=PATH, help="Make the runs in this table, such as a follow-up from `doe plan --after`.")

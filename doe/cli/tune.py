@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doe.cli.options import NAMES, PATH, json_option, levels_option
+from doe.cli.options import NAMES, PATH, duration, json_option, levels_option
 from doe.cli.run import start_launcher_early
 
 LIVE_ONLY = {
@@ -28,7 +28,7 @@ REPLAY_ONLY = {
 @click.command("tune")
 @click.argument("plan", type=PATH, required=False)
 @click.option("--budget", type=int, metavar="RUNS", help="How many runs the search may make.  [default: 100]")
-@click.option("--max-time", type=float, metavar="SECONDS", help="How long the search may take.")
+@click.option("--max-time", type=duration, metavar="SECONDS", help="How long the search may take.")
 @click.option("--strategy", metavar="NAME", help="model (the default), exhaustive, random, individual or gde3.")
 @click.option("--seed", type=int, help="Fixes the search's random choices.")
 @click.option("--pairs", type=int, help="Pairs of runs, outside the budget, that confirm the gain.  [default: 10]")

@@ -11,7 +11,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeInt,
-    PositiveFloat,
     PrivateAttr,
     TypeAdapter,
     ValidationError,
@@ -31,6 +30,7 @@ from doe.plan.mpi.section import Mpi
 from doe.plan.replicates import DEFAULT_REPLICATES, FirstReplicates, Replicates, read_replicates
 from doe.plan.section import (
     CommandText,
+    Duration,
     ExpressionText,
     OneOrMore,
     PlanSection,
@@ -85,7 +85,7 @@ class Service(PlanSection):
     command: CommandText
     ready: CommandText
     """Repeated until it succeeds. Only then does the client start."""
-    timeout: PositiveFloat | None = None
+    timeout: Duration | None = None
     """The seconds that it may take to get ready. By default the plan's `timeout`, or else 60."""
 
 
@@ -127,9 +127,9 @@ class Plan(PlanSection):
     """The processors to pin the run to, as in 0-3,8."""
     warmup: NonNegativeInt = 0
     """Unrecorded runs of each setting."""
-    timeout: PositiveFloat | None = None
+    timeout: Duration | None = None
     """Seconds."""
-    step_timeout: PositiveFloat | None = None
+    step_timeout: Duration | None = None
     """The seconds that `setup`, a build, a hook or the check may take."""
     keep_run_dir: bool = True
     """Whether what a run leaves in {run_dir} is kept."""

@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     GetJsonSchemaHandler,
     PlainValidator,
+    PositiveFloat,
     ValidationInfo,
     WithJsonSchema,
     model_validator,
@@ -21,6 +22,7 @@ from doe.errors import suggest
 from doe.plan.command import Command, Script, parse_command
 from doe.plan.expression import Expression, unconverted
 from doe.plan.template import Template
+from doe.tables.units import seconds_in
 
 # An editor's YAML parser gives numbers and booleans where doe keeps the text.
 SCALAR = {"type": ["string", "number", "boolean", "null"]}
@@ -114,3 +116,6 @@ ScriptText = Annotated[Script, PlainValidator(lambda typed: Script(text_of(typed
 CommandText = Annotated[Command, PlainValidator(_command), WithJsonSchema(SCALARS)]
 ExpressionText = Annotated[Expression, PlainValidator(_expression), WithJsonSchema(SCALAR)]
 RequirementText = Annotated[Expression, PlainValidator(_requirement), WithJsonSchema(SCALAR)]
+Duration = Annotated[
+    PositiveFloat, BeforeValidator(seconds_in), WithJsonSchema({"type": ["number", "string"], "exclusiveMinimum": 0})
+]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from doe.measure import BYTES, DECIMAL_BYTES, JOULES, SECONDS, Kind
+from doe.tables.spelling import NUMBER
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,14 @@ def unit_named(text: str) -> Unit | None:
     if amount and OPERATION.fullmatch(below.lower()):
         return amount
     return None
+
+
+def seconds_in(typed: object) -> float:
+    """A duration such as `90`, `30s` or `5 min`. Raises `ValueError` on anything else."""
+    found = re.fullmatch(rf"([-+]?{NUMBER}|inf)\s*(\D*)", str(typed).strip(), re.IGNORECASE)
+    if not found or not (unit := unit_named(found[2] or "s")) or unit.kind is not Kind.CLOCK:
+        raise ValueError(f"{typed!r} is no duration. Write seconds, or add a unit, as in 30s, 5min or 2h")
+    return float(found[1]) * unit.size
 
 
 def _plain_unit(text: str) -> Unit | None:

@@ -176,3 +176,16 @@ def test_odd_replicates_and_profiles_are_refused_with_their_line(load, line, sai
 @pytest.mark.parametrize(("typed", "meant"), [("AUTO", "auto"), ("yes", "always"), (True, "always"), ("off", "never")])
 def test_profile_is_auto_or_any_spelling_of_a_truth_value(typed, meant):
     assert doe.make_plan(command="run", factors={"a": [1, 2]}, profile=typed).profile.value == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "seconds"), [(90, 90), ("1e1", 10), ("250ms", 0.25), ("2 Minutes", 120), (".5h", 1800)]
+)
+def test_a_timeout_may_have_a_unit(typed, seconds):
+    assert doe.make_plan(command="run {a}", factors={"a": [1, 2]}, timeout=typed).timeout == seconds
+
+
+@pytest.mark.parametrize("typed", ["5m", "2 GB", "1:30", "0s", "-1 min"])
+def test_a_timeout_that_is_no_duration_is_refused(typed):
+    with pytest.raises(doe.InputError, match=r"timeout: .*(no duration|greater than 0)"):
+        doe.make_plan(command="run {a}", factors={"a": [1, 2]}, timeout=typed)
