@@ -1,6 +1,6 @@
 """How soon `doe compare` reaches a verdict, and how often that is wrong.
 
-python benchmarks/verdicts.py idle             beside hyperfine, on a quiet machine (under 3 minutes)
+python benchmarks/verdicts.py idle             beside hyperfine, on a quiet machine (about 5 minutes)
 python benchmarks/verdicts.py busy             under twice as many busy programs as cores, beside a t test and hyperfine
 python benchmarks/verdicts.py replay [TABLE ...]
 
@@ -42,6 +42,7 @@ PROGRAMS = {
 }
 SECONDS, REGRESSION, MARGIN = 0.05, 1.05, 1.02
 GATE = ["--fail-if-worse", "2%"]
+UNDECIDED = 4
 BURSTS = """import random, time
 while True:
     end = time.time() + random.uniform(0, 0.25)
@@ -92,14 +93,22 @@ def hyperfine(old: str, new: str) -> tuple[float, float]:
     return seconds, second["mean"] / first["mean"]
 
 
-def idle() -> None:
-    print(f"{'program':10} {'change':10} {'doe':>7} {'verdict':>10} {'hyperfine':>10} {'its ratio':>10} {'share':>6}")
+def gated(old: str, new: str, right: int, tries: int) -> tuple[int, int, float]:
+    """The tries that were right in time, those that were wrong, and their mean time."""
+    tried = [timed("doe", "compare", old, new, *GATE, "--max-time", "10") for _ in range(tries)]
+    in_time = sum(status == right and seconds <= 10 for seconds, status in tried)
+    wrong = sum(status not in (right, UNDECIDED) for _, status in tried)
+    return in_time, wrong, fmean(seconds for seconds, _ in tried)
+
+
+def idle(tries: int) -> None:
+    print("program    change       right wrong     doe  hyperfine its ratio")
     for name in PROGRAMS:
-        for change, (old, new, _) in cases(name).items():
-            ours, status = timed("doe", "compare", old, new, *GATE, "--max-time", "10")
+        for change, (old, new, right) in cases(name).items():
+            in_time, wrong, ours = gated(old, new, right, tries)
             theirs, ratio = hyperfine(old, new)
-            verdict = {0: "pass", 3: "fail", 4: "undecided"}[status]
-            print(f"{name:10} {change:10} {ours:6.1f}s {verdict:>10} {theirs:9.1f}s {ratio:10.3f} {ours / theirs:6.2f}")
+            figures = f"{in_time:4}/{tries:<2} {wrong:5} {ours:6.1f}s {theirs:9.1f}s {ratio:9.3f}"
+            print(f"{name:10} {change:10} {figures}", flush=True)
 
 
 @contextmanager
@@ -138,10 +147,7 @@ def busy(tries: int, spinners: int) -> None:
     with load(spinners):
         for name, changes in prepared.items():
             for change, (old, new, right) in changes.items():
-                tried = [timed("doe", "compare", old, new, *GATE, "--max-time", "10") for _ in range(tries)]
-                in_time = sum(status == right and seconds <= 10 for seconds, status in tried)
-                wrong = sum(status not in (right, 4) for _, status in tried)
-                ours = fmean(seconds for seconds, _ in tried)
+                in_time, wrong, ours = gated(old, new, right, tries)
                 needed, truth = t_test(old, new, math.log(REGRESSION / MARGIN if right else MARGIN))
                 theirs, ratio = hyperfine(old, new)
                 figures = f"{in_time:4}/{tries:<2} {wrong:5} {ours:6.1f}s {needed:6.0f}s {theirs:9.1f}s {ratio:9.3f}"
@@ -226,7 +232,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         if given.part == "idle":
-            idle()
+            idle(given.tries)
         elif given.part == "busy":
             busy(given.tries, given.spinners)
         else:
