@@ -33,6 +33,13 @@ def pytest_runtest_setup(item):
                 pytest.skip(f"needs {name}")
 
 
+@pytest.fixture(autouse=True)
+def cluster_only_where_needed(request, monkeypatch):
+    """doe watches the files that variables name, and the tests on the cluster open this one all the time."""
+    if not any("slurm" in marker.args for marker in request.node.iter_markers("needs")):
+        monkeypatch.delenv("SLURM_CONF", raising=False)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every program that a test needs, so a skip there is a failure."""
