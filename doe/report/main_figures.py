@@ -22,7 +22,7 @@ CAPTIONS: dict[Callable[..., Shown], str] = {
     plot.baseline: f"{INTERVALS} A line that crosses the black mark could be no difference at all.",
     plot.ranking: f"The best comes first. {INTERVALS}",
     plot.scaling: "Both axes are logarithmic, so equal steps are equal ratios.",
-    plot.front: "Each dot is a setting. No other setting clearly beats a blue one on every response.",
+    plot.front: "Each dot is a setting. None clearly beats a blue one on every response. Those are listed below.",
 }
 
 

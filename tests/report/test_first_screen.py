@@ -53,6 +53,15 @@ def test_a_scaling_curve_and_its_sentence_give_the_planted_speedup(planted):
     )
 
 
+def test_workers_that_gain_little_are_still_the_fastest_and_the_advice_tells_both(planted):
+    seconds = {1: 8, 2: 4, 4: 3.6}
+    findings = doe.analyze(planted(lambda threads: seconds[threads], noise=0.001, threads=list(seconds)))
+    advice = words(show.answer(findings)).partition("What to do")[2]
+    assert "Use threads = 4" in advice
+    assert "To spare processors, stop at threads = 2: beyond it, the gain is under 19% per doubling." in advice
+    assert re.search(r"is 2(\.0)? at 2 \(parallel efficiency 100%\); 2\.2 at 4 \(56%\)", words(findings))
+
+
 def test_a_curve_places_levels_with_units_at_their_amounts(planted):
     sizes = {"4 KiB": 4, "64 KiB": 64, "1 MiB": 1024}
     (axes,) = plot.scaling(doe.analyze(planted(lambda size: sizes[size], size=list(sizes)))).axes

@@ -18,7 +18,7 @@ from doe.report.sentences.cautions import grave_cautions, table_cautions
 from doe.report.sentences.choices import aim_points, use_points
 from doe.report.sentences.dependence import host_reversal
 from doe.report.sentences.effects import NO_REPEATS, effect_points
-from doe.report.sentences.growth import has_curve
+from doe.report.sentences.growth import has_curve, sparing_point
 from doe.report.sentences.in_short import groups_by_effect, other_factors, short_point, stated_effects
 from doe.report.sentences.metrics import subset_blocks
 from doe.report.sentences.next_steps import goals
@@ -220,6 +220,5 @@ def _limits_to_advice(anova: Anova) -> Iterator[Point]:
     for effect in anova.effects:
         if effect.by_host:
             yield Point(f"Choose {effect.factor} for each host: no level is best on all.")
-        limits = {growth.stops_paying for growth in effect.growth}
-        if len(limits) == 1 and (limit := limits.pop()):
-            yield Point(f"Going beyond {setting({effect.factor: limit})} does not pay.")
+        if point := sparing_point(effect):
+            yield point

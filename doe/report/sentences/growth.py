@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from doe.analysis.anova.effects.growth import PAYING_SHARE
 from doe.analysis.anova.effects.results import Effect, Growth
 from doe.analysis.anova.results import Anova
 from doe.report.page import Point
@@ -10,6 +11,7 @@ from doe.report.units import listing, number, percent
 
 MOST_SPEEDUPS = 6
 FEWEST_FOR_A_CURVE = 3
+SMALL_GAIN = f"the gain is under {percent(2**PAYING_SHARE - 1)} per doubling"
 
 
 def growth_sentences(effect: Effect, anova: Anova) -> Iterator[str]:
@@ -38,6 +40,14 @@ def curve_point(effect: Effect, anova: Anova) -> Point | None:
     return Point(f"How {anova.column} scales with {effect.factor}, by {listing(effect.growth[0].where)}:", sentences)
 
 
+def sparing_point(effect: Effect) -> Point | None:
+    """Where more workers stop paying in all circumstances. The fastest setting may still have more."""
+    limits = {growth.stops_paying for growth in effect.growth}
+    if len(limits) == 1 and (limit := limits.pop()):
+        return Point(f"To spare processors, stop at {setting({effect.factor: limit})}: beyond it, {SMALL_GAIN}.")
+    return None
+
+
 def _placed(growth: Growth, clause: str) -> str:
     return f"For {setting(growth.where)}, {clause}" if growth.where else clause[0].upper() + clause[1:]
 
@@ -63,8 +73,12 @@ def _speedups(factor: str, growth: Growth) -> str:
     if len(shown) > MOST_SPEEDUPS:
         wanted = {shown[0].level, shown[len(shown) // 2].level, growth.stops_paying, shown[-1].level}
         shown = tuple(one for one in shown if one.level in wanted)
-    steps = "; ".join(f"{number(one.speedup, 2)} at {one.level} ({percent(one.efficiency)})" for one in shown)
-    text = f"the speedup over {setting({factor: growth.start})}, with the parallel efficiency, is {steps}."
+    first, *rest = shown
+    steps = [
+        f"{number(first.speedup, 2)} at {first.level} (parallel efficiency {percent(first.efficiency)})",
+        *(f"{number(one.speedup, 2)} at {one.level} ({percent(one.efficiency)})" for one in rest),
+    ]
+    text = f"the speedup over {setting({factor: growth.start})} is {'; '.join(steps)}."
     if growth.stops_paying:
-        text += f" Going beyond {setting({factor: growth.stops_paying})} does not pay."
+        text += f" Going beyond {setting({factor: growth.stops_paying})} does not pay: {SMALL_GAIN}."
     return text
