@@ -123,7 +123,8 @@ def _hosts(table: Anova, model: ResponseModel, factors: Sequence[str], margin: f
 def _cpu_time(findings: Findings, table: Anova) -> Iterator[NextStep]:
     """With no subject, the machine was busy and CPU time is no steadier, which leaves counting instructions."""
     structure = findings.structure
-    if not structure.is_elapsed(table.column) or structure.find(Kind.QUEUED, RANK):  # Ranks spin while they wait.
+    # Ranks spin while they wait, and a client's CPU time leaves out its server's.
+    if not structure.is_elapsed(table.column) or structure.find(Kind.QUEUED, RANK) or structure.has_service:
         return
     cpu = findings.anova.get(structure.find(Kind.CPU_TIME, table.measure.region) or "")
     if cpu and cpu.transform == table.transform == "log" and FAR_STEADIER * cpu.noise < table.noise:

@@ -33,7 +33,7 @@ class UnsampledTime:
         A server's samples cover its client's whole run, so they are set against that, and not against one request.
         """
         if self._is_served:
-            before, after = self.weights @ (self._of_client(Kind.ELAPSED) - self._of_client(Kind.QUEUED))
+            before, after = self.weights @ self._of_client(Kind.ELAPSED)
             return float(before), float(after)
         if self.model.scale.measure.kind not in TIMES:
             return np.nan, np.nan

@@ -18,7 +18,7 @@ from doe.prediction.inputs import query_roles, typed_inputs
 from doe.prediction.models.sum_of_parts import LEAST_SHARE
 from doe.prediction.observed import counted_runs, observed, prepared_runs, problem_sizes
 from doe.prediction.query import check_count
-from doe.prediction.queueing import even_load, ranks_note
+from doe.prediction.queueing import even_load, mixed_wait_note
 from doe.prediction.result import BEST, FIGURES, LARGEST_PART, OUTSIDE, TIME_LIMIT, Prediction, QueryRoles
 from doe.prediction.settings import MeasuredSettings, combinations
 from doe.prediction.timeouts import TimedOutSettings, bounded
@@ -114,7 +114,7 @@ def _learnt(
         known, notes = with_functions(known, asked, runs, counted, inputs, profile)
     if load:
         notes.append(load.note)
-    if note := ranks_note(runs, counted, roles.response):
+    if note := mixed_wait_note(runs, counted, roles.response):
         notes.append(note)
     return known, timed_out, notes
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from doe.analysis.anova.cleaning.queueing import waiting_ranks, waiting_shares
+from doe.analysis.anova.cleaning.queueing import mixed_waits, waiting_shares
 from doe.analysis.anova.cleaning.queueing_rules import is_negligible
+from doe.analysis.anova.cleaning.results import Hindrance
 from doe.analysis.linear.arrays import Bools, Floats
 from doe.analysis.runs import Runs
 from doe.prediction.settings import combinations
@@ -44,12 +45,13 @@ def even_load(runs: Runs, counted: Bools, inputs: pd.DataFrame, response: str, s
     return EvenLoad(np.asarray(factors), np.asarray(variances), note)
 
 
-def ranks_note(runs: Runs, counted: Bools, response: str) -> str | None:
-    """The wait of MPI ranks cannot be evened out, and grows with their number where CPUs are too few."""
-    found = waiting_ranks(runs, np.flatnonzero(counted & runs.completed))
+def mixed_wait_note(runs: Runs, counted: Bools, response: str) -> str | None:
+    """The wait of MPI ranks, or of a server's client, cannot be evened out. It grows where CPUs are too few."""
+    found = mixed_waits(runs, np.flatnonzero(counted & runs.completed))
     if not (found and found.disturbs and runs.structure.measure(response).follows_the_clock):
         return None
+    who, whom = ("A rank", "each rank") if found.hindrance is Hindrance.RANKS else ("The client", "the client")
     return (
-        f"A rank waited for a CPU for {found.share:.0%} of the time, so the predictions do not hold for a machine "
-        "with a free CPU for each rank."
+        f"{who} waited for a CPU for {found.share:.0%} of the time, so the predictions do not hold for a machine "
+        f"with a free CPU for {whom}."
     )

@@ -73,6 +73,11 @@ def test_so_does_load_that_a_hook_may_have_started_or_that_one_level_hides(folde
     assert not queueing_of(rows, TIME, meta).is_taken_out
 
 
+def test_a_clients_wait_behind_its_server_stays_in(folder):
+    rows, meta = searched(lambda _, random: random.uniform(0, 2), 0, service={"command": "sleep 9", "ready": "true"})
+    assert queueing_of(rows, TIME, meta).hindrance == "service"
+
+
 def test_a_time_that_the_program_prints_keeps_its_waits_and_a_size_has_none(folder):
     rows, meta = searched(lambda _, random: random.uniform(0, 2), 0)
     printed = queueing_of(rows, Aims("solve_s", Measure(Kind.ELAPSED, "s")), meta)

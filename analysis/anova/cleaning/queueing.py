@@ -18,8 +18,8 @@ from .queueing_rules import (
     is_negligible,
     load_differs,
     loads_of,
+    mixed_queueing,
     queued_shares,
-    queueing_of_ranks,
     with_gaps_filled,
 )
 from .results import Hindrance, Queueing
@@ -38,7 +38,7 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
         return values, None
     shares = waiting_shares(runs, clock)[sample.positions]
     if is_negligible(shares):
-        return values, waiting_ranks(runs, sample.positions)
+        return values, mixed_waits(runs, sample.positions)
 
     found = Queueing(float(np.nanmean(shares)))
     own = waiting_shares(runs, response)[sample.positions]
@@ -57,21 +57,24 @@ def without_queueing(sample: Sample, response: str, options: Options) -> tuple[F
 
 
 def waiting_shares(runs: Runs, clock: str) -> Floats:
-    """For each run, the share of an elapsed time that it waited for a CPU. NaN where that is not known."""
+    """For each run, the share of an elapsed time that it waited behind other programs. NaN where that is not known."""
     region = runs.structure.measure(clock).region
     queue = runs.structure.find(Kind.QUEUED, region)
-    if not queue or clock != runs.structure.find(Kind.ELAPSED, region):
+    if not queue or runs.structure.has_service or clock != runs.structure.find(Kind.ELAPSED, region):
         return np.full(len(runs.frame), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         return queued_shares(runs.seconds(queue), runs.seconds(clock))
 
 
-def waiting_ranks(runs: Runs, positions: Ints) -> Queueing | None:
-    """How long the MPI ranks of these runs waited. None if that is unknown or negligible."""
-    queue, clock = runs.structure.find(Kind.QUEUED, RANK), runs.structure.find(Kind.ELAPSED)
-    if not (queue and clock):
+def mixed_waits(runs: Runs, positions: Ints) -> Queueing | None:
+    """How long the MPI ranks of these runs waited, or a server's client. None if that is unknown or negligible."""
+    structure = runs.structure
+    queue, hindrance = structure.find(Kind.QUEUED, RANK), Hindrance.RANKS
+    if not queue and structure.has_service:
+        queue, hindrance = structure.find(Kind.QUEUED), Hindrance.SERVICE
+    if not (queue and (clock := structure.find(Kind.ELAPSED))):
         return None
-    return queueing_of_ranks(runs.seconds(queue)[positions], runs.seconds(clock)[positions])
+    return mixed_queueing(runs.seconds(queue)[positions], runs.seconds(clock)[positions], hindrance)
 
 
 def _cpu_time(sample: Sample) -> Floats:

@@ -26,10 +26,10 @@ def is_negligible(shares: Floats) -> bool:
     return not len(known) or bool(known.mean() < LEAST_SHARE and known.max() < LEAST_PEAK)
 
 
-def queueing_of_ranks(queued: Floats, elapsed: Floats) -> Queueing | None:
-    """`queued` is the longest wait of a rank in each run."""
+def mixed_queueing(queued: Floats, elapsed: Floats, hindrance: Hindrance) -> Queueing | None:
+    """A wait behind both other programs and the run's own ranks or server. The two cannot be told apart."""
     shares = queued_shares(queued, elapsed)
-    return None if is_negligible(shares) else Queueing(float(np.nanmean(shares)), Hindrance.RANKS)
+    return None if is_negligible(shares) else Queueing(float(np.nanmean(shares)), hindrance)
 
 
 def with_gaps_filled(shares: Floats, setting: Ints) -> Floats:

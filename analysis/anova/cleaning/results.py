@@ -62,6 +62,8 @@ class Hindrance(StrEnum):
     """The response's own part of the waiting is not known, as for a time that the program prints."""
     RANKS = "ranks"
     """MPI ranks also wait for each other, so what the run would have taken without it is not known."""
+    SERVICE = "service"
+    """A client also waits behind its own server, and that wait is part of what is measured."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ def queueing_text(found: Queueing, column: str) -> str:
             f"A rank waited for a CPU for {share} of the time, behind other programs or ranks. "
             f"That is left in {column}, and can hide a speedup. Measure with a free CPU for each rank."
         )
+    if found.hindrance is Hindrance.SERVICE:
+        return (
+            f"The client waited for a CPU for {share} of the time, behind its server or other programs. "
+            f"That is left in {column}. Measure with separate, free CPUs for the two."
+        )
     outcomes = {
         None: f"That is taken out of {column}.",
         Hindrance.FOLLOWS_A_FACTOR: f"That may follow {found.factor}, so it is left in, as part of the effect.",

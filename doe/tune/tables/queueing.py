@@ -11,8 +11,8 @@ from doe.analysis.anova.cleaning.queueing_rules import (
     is_negligible,
     load_differs,
     loads_of,
+    mixed_queueing,
     queued_shares,
-    queueing_of_ranks,
     with_gaps_filled,
 )
 from doe.analysis.anova.cleaning.results import Hindrance, Queueing
@@ -34,9 +34,12 @@ def queueing_of(rows: Sequence[Row], aims: Aims, meta: Meta) -> Queueing | None:
     factors, in_hooks = meta.roles.get("factors", ()), meta.roles.get(IN_HOOKS, ())
     good = [row for row in rows if row.get(STATUS) == Status.OK]
     elapsed = column_of(good, WALL_TIME)
-    shares = queued_shares(column_of(good, QUEUED_TIME), elapsed)
+    queued = column_of(good, QUEUED_TIME)
+    shares = queued_shares(queued, elapsed)
     if is_negligible(shares):
-        return queueing_of_ranks(column_of(good, RANK_QUEUED_TIME), elapsed)
+        return mixed_queueing(column_of(good, RANK_QUEUED_TIME), elapsed, Hindrance.RANKS)
+    if meta.plan.get("service"):
+        return mixed_queueing(queued, elapsed, Hindrance.SERVICE)
     known = ~np.isnan(shares)
     share = float(shares[known].mean())
     if aims.response != WALL_TIME:

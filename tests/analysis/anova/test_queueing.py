@@ -62,6 +62,18 @@ def test_one_run_without_its_queued_time_does_not_cost_the_others_theirs(analyse
     assert anova.levels["rev"][0].mean == pytest.approx(1, rel=0.15)
 
 
+def test_a_clients_wait_behind_its_server_is_part_of_its_time(grid, random, folder):
+    d = grid(rev=["old", "new"], run_block=10)
+    served = np.where(d.rev == "new", 1.04, 1) * random.lognormal(0, 0.002, len(d))
+    d = d.assign(wall_s=1 + served, user_s=1.0, sys_s=0.0, queued_s=served, **{"service.user_s": served})
+    d.to_csv("t.csv", index=False)
+    measures = {"queued_s": Measure(Kind.QUEUED, "s"), "service.user_s": Measure(Kind.USER_TIME, "s", region="service")}
+    write_meta(folder / "t.csv", Meta(measures=measures))
+    findings = doe.analyze("t.csv", factors="rev", baseline="rev=old")
+    assert findings.responses[0].comparisons[0].ratio == pytest.approx(1.02, abs=0.003)
+    assert "The client waited for a CPU for 50% of the time" in " ".join(str(findings).split())
+
+
 @pytest.mark.parametrize(("is_known", "hindrance"), [(True, None), (False, Hindrance.OTHER_CLOCK)])
 def test_a_region_loses_its_own_wait_where_that_is_known(grid, random, folder, is_known, hindrance):
     d = grid(rev=["old", "new"], run_block=10)
