@@ -8,7 +8,7 @@ from doe.errors import InputError, as_input_error, suggest
 from doe.plan.command import Command
 from doe.plan.document import Location, Mistake
 from doe.plan.expression import Expression
-from doe.plan.model import BUILD_DIR, PYTHON, RUN_DIR, Plan
+from doe.plan.model import BUILD_DIR, PLAN_DIR, PYTHON, RUN_DIR, Plan
 from doe.plan.template import NAME, Template
 from doe.tables.format import RUN_PREFIX, WALL_TIME
 
@@ -114,7 +114,7 @@ def _misused_levels(
 
 
 def _unknown_placeholder(plan: Plan, name: str) -> str | None:
-    known = [*plan.factors, *plan.derived, RUN_DIR, PYTHON, *([BUILD_DIR] if plan.build else [])]
+    known = [*plan.factors, *plan.derived, PLAN_DIR, RUN_DIR, PYTHON, *([BUILD_DIR] if plan.build else [])]
     if name in known:
         return None
     if name == BUILD_DIR:

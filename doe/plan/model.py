@@ -48,6 +48,7 @@ MOST_FACTORS = 200
 
 BUILD_DIR = "build_dir"
 RUN_DIR = "run_dir"
+PLAN_DIR = "plan_dir"
 PYTHON = "python"
 
 
@@ -204,7 +205,8 @@ class Plan(PlanSection):
 
     def words(self, setting: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
         """What each placeholder stands for in a setting, except {build_dir} and {run_dir}."""
-        return {PYTHON: (sys.executable,)} | {name: _words(value) for name, value in self.space.values(setting).items()}
+        fixed: dict[str, tuple[str, ...]] = {PYTHON: (sys.executable,), PLAN_DIR: (str(self.folder),)}
+        return fixed | {name: _words(value) for name, value in self.space.values(setting).items()}
 
     @cached_property
     def fillable(self) -> dict[Location, Command | Script | Template | Mpi]:

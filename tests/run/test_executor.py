@@ -117,6 +117,12 @@ def test_a_program_beside_the_plan_can_run_in_its_run_dir(run, write):
     assert column(rows, "cells") == ["1", "2"]
 
 
+def test_a_run_in_its_own_folder_reads_an_input_beside_the_plan(run, write):
+    write("mesh 2.dat", "cells=64\n")
+    rows = run(cwd="{run_dir}", command="cat '{plan_dir}/mesh {a}.dat'", metrics={"cells": {"pattern": r"=(\d+)"}})
+    assert [(row["run_status"], row["cells"]) for row in rows] == [("failed", ""), ("ok", "64")]
+
+
 def test_cpus_pin_the_run(run, seen):
     cpu = max(os.sched_getaffinity(0))
     run(shell=True, command="grep Cpus_allowed_list /proc/self/status >> seen", cpus=cpu)
