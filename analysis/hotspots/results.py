@@ -62,7 +62,7 @@ class Hotspots:
     of_cpu_time: bool = False
     """CPU time rose much more than the response, as with threads, so the shares are of that rise."""
     of_whole_run: bool = False
-    """The response is a region's that has no samples of its own, so the functions may lie outside it."""
+    """The response covers only a part of the run, which has no samples of its own. The functions may lie outside it."""
     machine_ratio: float = 1.0
     """The unchanged functions' time at the level over that at the reference, which was taken for the machine's."""
     run_weights: Floats | None = field(default=None, repr=False, compare=False)

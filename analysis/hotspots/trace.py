@@ -87,14 +87,16 @@ class Tracer:
         run_weights = repeats.on_rows(weights, len(self.times.sampled))
         run_weights[1] /= changes.machine
         places = Places.of(self.times, changes.functions, run_weights, self._count_weights(on_settings))
+        unsampled = UnsampledTime(self.response, self.model, repeats, weights, alpha)
         entry = replace(
             entry,
+            of_whole_run=entry.of_whole_run or unsampled.misses_part_of_the_change(),
             functions=tuple(self._hotspots(changes, places, 1)),
             savings=tuple(self._hotspots(changes, places.turned(), -1)),
             machine_ratio=changes.machine,
             run_weights=run_weights,
         )
-        return self._with_shares(entry, changes, UnsampledTime(self.response, self.model, repeats, weights, alpha))
+        return self._with_shares(entry, changes, unsampled)
 
     def _hotspots(self, changes: FunctionChanges, places: Places, sign: int) -> Iterator[Hotspot]:
         """The functions whose change has this sign, largest first."""
@@ -139,7 +141,7 @@ class Tracer:
 
     @property
     def _is_wider(self) -> bool:
-        """Whether the samples are of the whole run and the response is not, as with a timer that the program prints."""
+        """Whether the response is a region's, and the samples are of the whole run."""
         if (region := self.model.scale.measure.region) in ("", SERVICE):
             return False
         is_marked = self.model.sample.runs.structure.find(Kind.USER_TIME, region)

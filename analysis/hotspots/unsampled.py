@@ -17,6 +17,11 @@ from .repeats import Repeats
 MOST_CPU_SHARE = 1.1
 """Of the elapsed time. With more, threads ran at once, and the time in which none ran is unknown."""
 
+OWN_KINDS = (Kind.CLOCK, Kind.CPU_TIME, Kind.SPEED, Kind.UNKNOWN)
+"""What a program may measure of any part of itself."""
+MOST_OUTSIDE = 0.25
+"""A timer stands for the run if the rest of the run changed by at most this share of the timer's change."""
+
 
 @dataclass(frozen=True, eq=False)
 class UnsampledTime:
@@ -43,6 +48,17 @@ class UnsampledTime:
         unit = self.model.scale.measure.seconds or np.nan
         before, after = unit * self.weights @ self.repeats.values(values[:, None])[:, 0]
         return float(before), float(after)
+
+    def misses_part_of_the_change(self) -> bool:
+        """Whether the response is the program's own timer or rate, and the run may have changed outside it too."""
+        structure, measure = self.model.sample.runs.structure, self.model.scale.measure
+        sources = [measure, *map(structure.measure, measure.parts)]
+        if self._is_served or any(one.counter or one.kind not in OWN_KINDS for one in sources):
+            return False
+        before, after = self.response_seconds()
+        run = self._busy if measure.kind is Kind.CPU_TIME else self._of_kind(Kind.ELAPSED)
+        outside = (self.weights[1] - self.weights[0]) @ run - (after - before)
+        return not abs(outside) <= MOST_OUTSIDE * (after - before)
 
     def kernel_seconds(self) -> float:
         """The extra time in the kernel: 0 unless it clearly rose, and the response covers it."""

@@ -37,6 +37,8 @@ def hotspots(findings: Findings, response: str | None = None) -> Page:
         effect = f"{setting({found.factor: found.level})} vs {level_name(found.reference)}"
         if found.within:
             effect += f", for {setting(found.within)}"
+        if found.of_whole_run:
+            effect += ", over the whole run"
         for rank, spot in enumerate(found.functions[:MOST_FUNCTIONS]):
             extra = estimate(spot.extra_s, spot.low, spot.high, IN_SECONDS)
             share = "" if spot.share is None or lacks_shares(found) else share_text(spot.share)

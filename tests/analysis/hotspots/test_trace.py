@@ -38,6 +38,8 @@ def sampled(times, factors=REVS, *, replicates=10, drift=0.01, seed=0, outside=N
         user, system = sum(spent.values()) * speed, clocks["sys_s"] * speed
         wall = (user + system) / clocks["threads"] + clocks["asleep"] + random.uniform(0, 1e-4)
         rows.append({"run_block": str(block), **setting, "wall_s": wall, "user_s": user, "sys_s": system})
+        if "untimed" in clocks:
+            rows[-1]["solve_s"] = wall - clocks["untimed"] * speed
         if "load" in clocks:
             queued = wall * clocks["load"] * random.lognormal(0, 0.02)
             rows[-1] |= {"wall_s": wall + queued, "queued_s": queued, "run_design": "full"}
@@ -48,7 +50,8 @@ def sampled(times, factors=REVS, *, replicates=10, drift=0.01, seed=0, outside=N
         for name, count in (counts or {}).items()
     }
     table = table.assign(**{name: np.bincount(row, values) for name, values in simulated.items()})
-    dataset = load_groups(table, TableOptions(factors=list(factors), response=["wall_s"]))[""]
+    response = "solve_s" if "solve_s" in table else "wall_s"
+    dataset = load_groups(table, TableOptions(factors=list(factors), response=[response]))[""]
     profile = Profile(known, row, frame, samples * PERIOD, samples.astype(float), simulated)
     observations = Observations("runs", dataset.frame, dataset.structure, len(table), profile=profile)
     return displayed(examine({"": observations}, Options()), dataset)
@@ -76,6 +79,15 @@ def test_the_function_its_line_and_its_caller_are_named():
     assert 0 < spot["low"] < 0.04 < spot["high"] < 0.06
     assert 0.8 < spot["share"] <= 1
     assert "% of the extra time is in pack (src/io.c:61), called from main." in str(findings).replace("\n   ", "")
+
+
+def test_a_printed_timer_has_shares_only_if_it_holds_the_runs_change():
+    inside = sampled(slower_pack(0.04), outside=lambda rev: {"untimed": 0.1})
+    assert "% of the extra time is in pack" in said(inside)
+    partly = sampled(slower_pack(0.2), outside=lambda rev: {"untimed": 0.01 + 0.15 * (rev == "new")})
+    assert said(partly).startswith("Where, over the whole run: ")
+    assert partly.hotspots[0].functions[0].share is None
+    assert "over the whole run" in " ".join(str(show.hotspots(partly)).split())
 
 
 def test_each_factor_is_traced_to_its_own_function():
