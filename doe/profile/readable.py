@@ -11,6 +11,8 @@ RUST_ESCAPES = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP": "("
 """From rustc-demangle's account of the legacy scheme."""
 FORTRAN_MODULE = re.compile(r"__(\w+?)_MOD_(\w+)|([a-z]\w*?)_mp_(\w+)_")
 FORTRAN_EXTERNAL = re.compile(r"([a-z][a-z0-9_]*[a-z0-9])_")
+GO_RECEIVER = re.compile(r"\.\(\*(\w+)\)\.")
+GO_TYPES = re.compile(r"\[(?:go\.shape|\.\.\.).*\]")
 OPERATOR = re.compile(r"\boperator ?(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?|(?:new|delete)\b(?:\[\])?|(?<= )[\w:* &]+)")
 HIDE, SHOW = str.maketrans("<>() ", "\1\2\3\4\5"), str.maketrans("\1\2\3\4\5", "<>() ")
 """An operator's own brackets enclose nothing."""
@@ -33,6 +35,7 @@ def readable(symbol: str) -> str:
 def simplified(name: str) -> str:
     """The source's name for a demangled symbol. Overloads, and the instances of a template, share one name."""
     name = CLONE.sub("", name).removeprefix("__GI_")
+    name = GO_RECEIVER.sub(r".\1.", GO_TYPES.sub("", name))
     if RUST_HASH.search(name):
         name = _unescaped(RUST_HASH.sub("", name))
     if found := FORTRAN_MODULE.fullmatch(name):

@@ -32,6 +32,9 @@ from doe.profile.readable import readable, simplified
         ("_ZN4mesh4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", "mesh::main::{{closure}}"),
         ("_ZN41_$LT$m..Grid$LT$T$GT$$u20$as$u20$m..S$GT$4step17h0123456789abcdefE", "m::Grid::step"),
         ("_RNvCs1234_4mesh6refine", "mesh::refine"),
+        ("sync.(*Mutex).Lock", "sync.Mutex.Lock"),
+        ("example.org/m.(*Heap[go.shape.struct { a []int }]).Push.func1", "example.org/m.Heap.Push.func1"),
+        ("slices.Sort[...]", "slices.Sort"),
         ("_Znot mangled", "_Znot mangled"),
     ],
 )
