@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from doe.plan.model import Plan
 from doe.plan.space import Setting
+from doe.run.changes.variables import AT_RUN_TIME
 from doe.run.execute.builds import identical_builds
 from doe.run.experiment import Experiment
 from doe.tables.format import STATUS, Status
@@ -14,12 +16,31 @@ Programs = dict[tuple[str, ...], int]
 def store_identical_builds(experiment: Experiment) -> None:
     """The builds' folder may be deleted, and the analysis never reads it, so the meta file keeps the fact."""
     store, plan = experiment.store, experiment.plan
-    if not (plan.build and store.rows and (groups := identical_builds(store.files.builds))):
+    if not (store.rows and (groups := unexpectedly_identical(experiment))):
         return
     built = [row for row in store.rows if row[STATUS] == Status.OK]
-    found = identical_levels({name: plan.factors[name].labels for name in plan.build_factors}, built, groups)
+    found = identical_levels({name: plan.factors[name].labels for name in groups[0][0]}, built, groups)
     if found != store.meta.identical_builds:
         store.update_meta(identical_builds=found)
+
+
+def unexpectedly_identical(experiment: Experiment) -> list[list[Setting]]:
+    """The groups of settings that should have given different programs, and gave the same one."""
+    factors, found = _meant_for_the_build(experiment.plan), []
+    for group in identical_builds(experiment.store.files.builds):
+        distinct = dict.fromkeys(tuple(setting.get(name, "") for name in factors) for setting in group)
+        settings: list[Setting] = [dict(zip(factors, levels, strict=True)) for levels in distinct]
+        if len(settings) > 1 and settings not in found:
+            found.append(settings)
+    return found
+
+
+def _meant_for_the_build(plan: Plan) -> tuple[str, ...]:
+    """A build sees OMP_NUM_THREADS too, but nobody expects another program of that."""
+    if not plan.build or plan.build.factors is not None:
+        return plan.build_factors
+    in_env = (name for variable, text in plan.env.items() if not AT_RUN_TIME.fullmatch(variable) for name in text.names)
+    return plan.space.factors_behind([*plan.factors_named_in("build", "cwd", "setup"), *in_env])
 
 
 def identical_levels(

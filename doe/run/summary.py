@@ -8,8 +8,8 @@ from pathlib import Path
 from doe.analysis.looks import Stop
 from doe.plan.space import Setting
 from doe.run.cold_runs import ColdRun
-from doe.run.execute.builds import identical_builds
 from doe.run.experiment import Experiment
+from doe.run.identical_builds import unexpectedly_identical
 from doe.run.local import LocalRunner
 from doe.run.loop import Ending
 from doe.run.store.journal import Row
@@ -99,7 +99,7 @@ def summarize(
             sorted(_troubles(experiment), key=lambda trouble: (trouble.status == Status.OK, -len(trouble.runs)))
         ),
         unread=dict(_unread(experiment, here.unread if here else {})),
-        identical_builds=identical_builds(store.files.builds),
+        identical_builds=unexpectedly_identical(experiment),
         set_aside=store.set_aside,
         watching=(here.watching if here else None) or _watched_by_jobs(experiment, new),
         displaced=tuple(store.displaced),

@@ -55,6 +55,14 @@ def test_builds_that_come_out_identical_are_reported(plan, write, product):
     assert "identical" in repr(result)
 
 
+@pytest.mark.parametrize(("variable", "groups"), [("OMP_NUM_THREADS", []), ("CFLAGS", [[{"a": "1"}, {"a": "2"}]])])
+def test_a_variable_for_run_time_is_not_expected_to_change_the_build(plan, variable, groups):
+    build = f"cp {shutil.which('env')} {{build_dir}}/env"
+    result = doe.run_plan(plan(build=build, command="{build_dir}/env", env={variable: "{a}"}))
+    assert result.identical_builds == groups
+    assert ("identical" in str(doe.analyze("results.csv"))) == bool(groups)
+
+
 def test_a_build_that_leaves_an_old_binary_alone_is_reported_but_a_mere_script_is_not(plan, write):
     shutil.copy(shutil.which("env"), "main")
     write("run.sh", "true\n")

@@ -146,7 +146,7 @@ def _kept_products(kept: Path, loaded: Collection[str], named: Collection[str]) 
 
 
 def identical_builds(folder: Path) -> list[list[Setting]]:
-    """The groups of settings that should have given different programs, and gave the same one."""
+    """The groups of settings whose builds gave the same program."""
     groups: dict[tuple[str, str], list[Setting]] = {}
     for record in (json.loads(path.read_bytes()) for path in folder.glob("*.json")):
         if record["product"]:
