@@ -1,7 +1,7 @@
 """A table and a query to a `Prediction`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,8 +52,9 @@ def answer(table: RawTable, query: pd.DataFrame, options: PredictionOptions, pro
     counted, run_notes = counted_runs(runs, roles.response)
     finished = table.frame[counted & runs.completed]
     left_open = [name for name in (*roles.by, *roles.factors) if not match_name(name, headings)]
-    query, _ = _for_each_level(query, finished, left_open)
-    query, origins = _for_each_level(query, finished, open_choices)
+    planned = table.meta.levels if table.meta else {}
+    query, _ = _for_each_level(query, finished, left_open, planned)
+    query, origins = _for_each_level(query, finished, open_choices, planned)
     inputs, asked, stand_ins = typed_inputs(table.frame[counted], query, roles)
     known, timed_out, learning_notes = _learnt(table, runs, counted, inputs, asked, roles, profile)
 
@@ -135,13 +136,21 @@ def _check(query: pd.DataFrame, roles: QueryRoles, measure: Measure, chosen: lis
         raise InputError(f"--time-limit needs a wall time as the response, and {roles.response!r} is not known as one.")
 
 
-def _for_each_level(query: pd.DataFrame, runs: pd.DataFrame, chosen: list[str]) -> tuple[pd.DataFrame, Ints]:
+def _for_each_level(
+    query: pd.DataFrame, runs: pd.DataFrame, chosen: list[str], planned: Mapping[str, Sequence[str]]
+) -> tuple[pd.DataFrame, Ints]:
     """Each row once for each measured combination of these factors, and which row of the query each came from."""
     choices = pd.DataFrame({name: labels(runs, name) for name in chosen}).drop_duplicates()
+    choices = choices.sort_values(chosen, key=lambda levels: _places(levels, planned.get(str(levels.name), ())))
     count = max(1, len(choices))
     check_count(len(query) * count)
     origins = np.repeat(np.arange(len(query)), count)
     return query.iloc[origins].assign(**{name: np.tile(choices[name], len(query)) for name in chosen}), origins
+
+
+def _places(levels: "pd.Series[str]", planned: Sequence[str]) -> "pd.Series[int]":
+    """In the plan's order, since doe shuffles its runs; else in the table's."""
+    return levels.map({level: place for place, level in enumerate(dict.fromkeys([*planned, *levels]))})
 
 
 def _figures(spreads: pd.DataFrame) -> dict[str, Floats]:

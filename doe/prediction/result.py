@@ -32,12 +32,16 @@ class GroupFit:
     group: dict[str, str]
     method: str
     formula: str | None
-    """The single law that comes closest to the predictions."""
+    """The single law that comes closest to the predictions. Empty if the sizes are too few, and None for no curve."""
     settings: int
     held_out: int
     error: float | None
     """The mean of |predicted / measured - 1| over the settings held out."""
     baseline_error: float | None
+
+    @property
+    def is_curve(self) -> bool:
+        return self.formula is not None
 
 
 @dataclass(frozen=True, eq=False)

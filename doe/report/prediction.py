@@ -160,7 +160,7 @@ def _largest_part(parts: pd.DataFrame) -> Point:
 def _largest_groups(prediction: Prediction) -> Iterator[Block]:
     """For a long table, with a curve for each region or kernel: which of them leads at each size."""
     table, roles = prediction.table, prediction.roles
-    if len(roles.by) != 1 or BEST in table or not all(fit.formula for fit in prediction.fits):
+    if len(roles.by) != 1 or BEST in table or not all(fit.is_curve for fit in prediction.fits):
         return
     group, *factors = naming_columns(prediction)
     largest_first = table.sort_values("predicted", ascending=False)

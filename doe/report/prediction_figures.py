@@ -45,7 +45,7 @@ ZERO_GAP = 4
 
 
 def prediction_sections(prediction: Prediction) -> list[Section]:
-    if any(fit.formula for fit in prediction.fits):
+    if any(fit.is_curve for fit in prediction.fits):
         figure = Cell(scaling_curves)
         guide = "Filled marks are measured, and hollow ones predicted, with 90% intervals. Crosses are the baseline."
         if not prediction.timeouts.empty:
@@ -53,7 +53,7 @@ def prediction_sections(prediction: Prediction) -> list[Section]:
     else:
         figure, guide = Cell(predicted_rows), "Lines are 90% intervals; grey crosses are the baseline."
     answer = Cell(prediction_answer)
-    if len(prediction.fits) == 1 and prediction.fits[0].formula:
+    if len(prediction.fits) == 1 and prediction.fits[0].is_curve:
         sections = [Section("In short", guide, [answer, figure], Place.LEAD)]
     else:  # Several panels, or a line for each row, need the page's width.
         sections = [Section("In short", "", [answer], Place.LEAD), Section("Each prediction", guide, [figure])]
@@ -70,7 +70,7 @@ def prediction_sections(prediction: Prediction) -> list[Section]:
 @styled
 def scaling_curves(prediction: Prediction) -> Figure:
     """The measurements and the predictions against the factor that is extrapolated furthest, a panel a group."""
-    fits = needed([fit for fit in prediction.fits if fit.formula][:MOST_PANELS], "scaling curves")
+    fits = needed([fit for fit in prediction.fits if fit.is_curve][:MOST_PANELS], "scaling curves")
     roles, measure = prediction.roles, prediction.measure
     measured, asked, _ = typed_inputs(prediction.measured, prediction.table, roles)
     measured[roles.response] = prediction.measured[roles.response]

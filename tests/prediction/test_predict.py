@@ -125,6 +125,27 @@ def test_a_file_goes_before_settings_of_the_same_spelling(write):
     assert doe.predict("runs.csv", "n=5").table.predicted.tolist() == pytest.approx([1024], rel=0.02)
 
 
+def test_a_number_with_two_values_gets_no_exponent():
+    rows = [{"threads": threads, "n": n, "time_s": n**2 / threads**0.6} for threads in (10, 2) for n in (1, 2, 4, 8)]
+    found = doe.predict(pd.DataFrame(rows), "n=16,threads=10,2")
+    assert list(found.table.predicted) == pytest.approx([256 / 10**0.6, 256 / 2**0.6], rel=0.03)
+    assert [fit.formula.partition(" * ")[2] for fit in found.fits] == ["n^2", "n^2"]
+    assert [fit.formula for fit in doe.predict(pd.DataFrame(rows).query("n < 8"), "n=16,threads=2").fits] == [""]
+
+
+def test_open_levels_come_in_the_plans_order():
+    plan = doe.make_plan(
+        command="echo {n} {kind}",
+        factors={"kind": list("zyxwv"), "n": [1, 2, 4]},
+        metrics={"work": {"pattern": r"\d"}},
+        response="work",
+        replicates=1,
+        seed=1,
+    )
+    doe.run_plan(plan, "results.csv")
+    assert list(doe.predict("results.csv", "n=8").table.kind) == list("zyxwv")
+
+
 def test_a_number_that_the_query_leaves_open_is_predicted_at_its_measured_levels():
     runs = pd.DataFrame([(n, cores, n / cores) for n in (10, 20, 40, 80) for cores in (1, 2, 4)])
     found = doe.predict(runs.set_axis(["n", "cores", "time"], axis=1), "n=800", factors="n,cores").table

@@ -8,9 +8,12 @@ import pandas as pd
 from doe.errors import InputError
 from doe.prediction.models.completion import MOST_ITEMS, MOST_TASKS, Completion
 from doe.prediction.models.regression import Regression
+from doe.prediction.models.scaling import LEAST_ON_A_LINE
 from doe.prediction.settings import combinations, numeric_columns
 
 MOST_SCALED_FACTORS = 3
+LEAST_ALONE = LEAST_ON_A_LINE + 1
+"""The sizes that a line needs to stand alone even when one is held out."""
 FAR_RATIOS = (2.0, 10.0)
 
 
@@ -24,9 +27,17 @@ def curve_labels(known: pd.DataFrame, query: pd.DataFrame) -> list[str] | None:
     beyond = [name for name in sizes if not query[name].between(known[name].min(), known[name].max()).all()]
     if not sizes or (len(sizes) > MOST_SCALED_FACTORS and not beyond):
         return None
+    # Any law passes through two values, so a number that is only asked about at those is better taken as a label.
+    lawful = [name for name in sizes if known[name].nunique() > 2 or not query[name].isin(known[name]).all()]
+    labels = _labels_beside(lawful, known, query, least=LEAST_ALONE) if 0 < len(lawful) < len(sizes) else None
+    return labels or _labels_beside(sizes, known, query, least=2)
+
+
+def _labels_beside(sizes: list[str], known: pd.DataFrame, query: pd.DataFrame, *, least: int) -> list[str] | None:
+    """The other columns, if each curve that is asked about has at least so many values of every size."""
     others = [name for name in known.columns if name not in sizes]
     measured, wanted = combinations(known[others], query[others])
-    is_curve = (known[sizes].groupby(measured).nunique() > 1).all(axis=1)
+    is_curve = (known[sizes].groupby(measured).nunique() >= least).all(axis=1)
     return others if np.isin(wanted, is_curve.index[is_curve]).all() else None
 
 

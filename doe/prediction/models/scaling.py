@@ -83,6 +83,8 @@ class ScalingCurves:
     def formula(self, known: MeasuredSettings, query: pd.DataFrame, centre: Floats) -> str:
         """The one law that best sums up a curve's measurements and predictions. Of equals, the plainer."""
         names = [name for name in known.inputs.columns if known.inputs[name].nunique() > 1]
+        if len(names) > 1 and known.inputs[names].nunique().min() < LEAST_ON_A_LINE:
+            return ""  # Two values fit any exponent.
         sizes, logs, _ = self._points(known, known.inputs[names].to_numpy(), np.arange(len(known)))
         targets = (sizes, logs), (query[names].to_numpy()[:BATCH], self._sign * centre[:BATCH])
         domain, prior = Domain.of(sizes), prior_for(self.measure, len(names))
