@@ -29,6 +29,10 @@ FEWEST_SAMPLES = 3
 """A run whose CPU time is worth fewer may have had none by chance."""
 MORE_CPU_TIME = 1.25
 """Where threads make the CPU time rise this many times more than the response, shares are of that rise."""
+MOST_OUTSIDE = 0.1
+"""Of the effect. If a timer leaves out more of the run, a function worth naming could lie wholly outside it."""
+MOST_CHANGE_OUTSIDE = 0.25
+"""Of the effect. If the run changed by more outside a timer, shares of the timer's change would mislead."""
 
 
 def trace(table: Anova, model: ResponseModel, times: FunctionTimes) -> list[Hotspots]:
@@ -87,16 +91,14 @@ class Tracer:
         run_weights = repeats.on_rows(weights, len(self.times.sampled))
         run_weights[1] /= changes.machine
         places = Places.of(self.times, changes.functions, run_weights, self._count_weights(on_settings))
-        unsampled = UnsampledTime(self.response, self.model, repeats, weights, alpha)
         entry = replace(
             entry,
-            of_whole_run=entry.of_whole_run or unsampled.misses_part_of_the_change(),
             functions=tuple(self._hotspots(changes, places, 1)),
             savings=tuple(self._hotspots(changes, places.turned(), -1)),
             machine_ratio=changes.machine,
             run_weights=run_weights,
         )
-        return self._with_shares(entry, changes, unsampled)
+        return self._with_shares(entry, changes, UnsampledTime(self.response, self.model, repeats, weights, alpha))
 
     def _hotspots(self, changes: FunctionChanges, places: Places, sign: int) -> Iterator[Hotspot]:
         """The functions whose change has this sign, largest first."""
@@ -122,7 +124,10 @@ class Tracer:
         """Shares are of the response's extra time, or of all that was found if that is more, so they never pass 1."""
         before, after = unsampled.response_seconds()
         drift = min(after, changes.totals[1]) * (1 - 1 / changes.machine)
-        if not entry.shown or entry.of_whole_run or not (effect := after - before - drift) > 0:
+        effect, outside = after - before - drift, unsampled.outside_seconds()
+        if outside.any() and not outside[1] <= MOST_OUTSIDE * effect:
+            entry = replace(entry, of_whole_run=True)
+        if not (entry.shown and effect > 0 and np.ptp(outside) <= MOST_CHANGE_OUTSIDE * effect) or self._is_wider:
             return entry
         kernel, waiting, queued = unsampled.kernel_seconds(), unsampled.waiting_seconds(), unsampled.queued_seconds()
         in_cpu = changes.totals[1] / changes.machine - changes.totals[0] + kernel

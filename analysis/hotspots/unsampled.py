@@ -19,8 +19,6 @@ MOST_CPU_SHARE = 1.1
 
 OWN_KINDS = (Kind.CLOCK, Kind.CPU_TIME, Kind.SPEED, Kind.UNKNOWN)
 """What a program may measure of any part of itself."""
-MOST_OUTSIDE = 0.25
-"""A timer stands for the run if the rest of the run changed by at most this share of the timer's change."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +47,14 @@ class UnsampledTime:
         before, after = unit * self.weights @ self.repeats.values(values[:, None])[:, 0]
         return float(before), float(after)
 
-    def misses_part_of_the_change(self) -> bool:
-        """Whether the response is the program's own timer or rate, and the run may have changed outside it too."""
+    def outside_seconds(self) -> Floats:
+        """What the program's own timer or rate leaves out of the run, at the reference and at the level; else 0."""
         structure, measure = self.model.sample.runs.structure, self.model.scale.measure
         sources = [measure, *map(structure.measure, measure.parts)]
         if self._is_served or any(one.counter or one.kind not in OWN_KINDS for one in sources):
-            return False
-        before, after = self.response_seconds()
+            return np.zeros(2)
         run = self._busy if measure.kind is Kind.CPU_TIME else self._of_kind(Kind.ELAPSED)
-        outside = (self.weights[1] - self.weights[0]) @ run - (after - before)
-        return not abs(outside) <= MOST_OUTSIDE * (after - before)
+        return np.asarray(self.weights @ run - self.response_seconds())
 
     def kernel_seconds(self) -> float:
         """The extra time in the kernel: 0 unless it clearly rose, and the response covers it."""

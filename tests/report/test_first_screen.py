@@ -158,7 +158,7 @@ def test_an_effect_that_reverses_between_hosts_is_named(planted):
     table["wall_s"] *= np.where(table["opt"] == "O3", table["run_host"].map({"n0": 2, "n1": 0.5, "n2": 1}), 1)
     findings = doe.analyze(table)
     for said in (words(findings), words(show.answer(findings)), words(doe.analyze(table, baseline="opt=O2"))):
-        assert "Which opt is faster depends on the host:" in said
+        assert "Which level of opt is faster depends on the host:" in said
         assert re.search(r"For host = n0, O3 is (2|1\.9)[.\d]* times slower than O2", said)
         assert re.search(r"For host = n1, O2 is (2|1\.9)[.\d]* times slower than O3", said)
 

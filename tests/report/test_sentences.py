@@ -31,7 +31,7 @@ def test_an_effect_comes_with_its_size_and_interval(planted):
 def test_a_reversal_is_stated_at_each_level_and_never_as_an_average(planted):
     times = {("direct", "small"): 1, ("cg", "small"): 2, ("direct", "large"): 60, ("cg", "large"): 20}
     text = said(planted(lambda solver, mesh: times[solver, mesh], solver=["direct", "cg"], mesh=["small", "large"]))
-    assert "Which solver is faster depends on mesh:" in text
+    assert "Which level of solver is faster depends on mesh:" in text
     assert_says(text, "For mesh = small, cg is # times slower than direct", 2)
     assert_says(text, "For mesh = large, direct is # times slower than cg", 3)
     assert "solver = direct is" not in text

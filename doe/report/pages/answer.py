@@ -200,7 +200,7 @@ def _gate_actions(findings: Findings, outcome: Outcome) -> Iterator[Point]:
     elif outcome is Outcome.WORSE:
         factor, base = findings.baseline or ("", "")
         located = [found for anova in findings.responses for found in located_effects(findings, anova)]
-        within = [found for found in located if not found.of_whole_run]
+        within = [found for found in located if found.functions[0].share or not found.of_whole_run]
         spots = [found.functions[0] for found in within if (found.factor, found.reference) == (factor, base)]
         start = f" Look first at {place(spots[0])}." if spots else ""
         yield Point(f"Keep {setting({factor: base})} until the loss is mended, or judged worth it.{start}")

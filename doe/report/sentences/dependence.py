@@ -38,7 +38,7 @@ def _dependence(effect: Effect, anova: Anova) -> str:
 
 def _which_is_better(effect: Effect, anova: Anova, depending_on: str) -> str:
     better = "is faster" if anova.measure.is_wall_time else "does better"
-    return f"Which {effect.factor} {better} depends on {depending_on}:"
+    return f"Which level of {effect.factor} {better} depends on {depending_on}:"
 
 
 def host_point(effect: Effect, anova: Anova, margin: float) -> Point:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -82,8 +83,9 @@ def test_the_function_its_line_and_its_caller_are_named():
 
 
 def test_a_printed_timer_has_shares_only_if_it_holds_the_runs_change():
-    inside = sampled(slower_pack(0.04), outside=lambda rev: {"untimed": 0.1})
-    assert "% of the extra time is in pack" in said(inside)
+    for untimed, label in {0.001: "Where", 0.1: "Where, over the whole run"}.items():
+        inside = sampled(slower_pack(0.04), outside=lambda rev, untimed=untimed: {"untimed": untimed})
+        assert re.match(rf"{label}: \d+% of the extra time is in pack", said(inside))
     partly = sampled(slower_pack(0.2), outside=lambda rev: {"untimed": 0.01 + 0.15 * (rev == "new")})
     assert said(partly).startswith("Where, over the whole run: ")
     assert partly.hotspots[0].functions[0].share is None
