@@ -11,7 +11,7 @@ from doe.report import plot, show
 from doe.report.main_figures import lead_figure
 from doe.report.outline import outline
 from doe.report.page import Page, Point, Reason
-from doe.report.pages.overview import MOST_WITH_REASONS, _shortened
+from doe.report.pages.overview import MOST_WITH_REASONS, _shortened, summary
 
 
 def words(page):
@@ -60,6 +60,13 @@ def test_workers_that_gain_little_are_still_the_fastest_and_the_advice_tells_bot
     assert "Use threads = 4" in advice
     assert "To spare processors, stop at threads = 2: beyond it, the gain is under 19% per doubling." in advice
     assert re.search(r"is 2(\.0)? at 2 \(parallel efficiency 100%\); 2\.2 at 4 \(56%\)", words(findings))
+
+
+def test_speedups_that_repeat_the_comparisons_give_way_on_a_full_screen(planted):
+    table = planted(lambda threads, pool: 1 / threads if pool == "a" else 1, noise=0.001, threads=[1, 2], pool="ab")
+    whole = summary(doe.analyze(table))
+    assert words(whole).count("parallel efficiency") == 2
+    assert "parallel efficiency" not in words(Page(_shortened(whole)))
 
 
 def test_a_curve_places_levels_with_units_at_their_amounts(planted):

@@ -10,7 +10,7 @@ from doe.analysis.gate.results import Gate, Ground, Objection, Outcome
 from doe.report.page import Point
 from doe.report.sentences.dependence import host_point, local_points
 from doe.report.sentences.effects import NO_REPEATS, qualifications
-from doe.report.sentences.growth import growth_sentences
+from doe.report.sentences.growth import growth_points
 from doe.report.sentences.phrases import compare, level_name, setting
 from doe.report.sentences.why import reasons_for
 from doe.report.units import count, listing, percent
@@ -43,7 +43,7 @@ def baseline_points(findings: Findings, anova: Anova) -> Iterator[Point]:
         yield Point(f"{len(anova.comparisons) - MOST_COMPARISONS:,} more comparisons are in the output of --json.")
     if effect.by_host:
         yield host_point(effect, anova, findings.margin)
-    yield from map(Point, growth_sentences(effect, anova))
+    yield from growth_points(effect, anova)
     yield from qualifications(anova, effect, dependence_stated=True)
     if effect.standing is Standing.MEASURED and len(anova.effects) == 1:
         yield Point(NO_REPEATS)

@@ -7,7 +7,7 @@ from doe.analysis.anova.effects.results import Comparison, Effect
 from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.report.page import Point
-from doe.report.sentences.growth import growth_sentences
+from doe.report.sentences.growth import growth_points
 from doe.report.sentences.phrases import claim, compare, other_level, setting, size
 from doe.report.sentences.why import reasons_for
 from doe.report.units import directions, listing
@@ -15,7 +15,7 @@ from doe.report.units import directions, listing
 
 def dependence_point(findings: Findings, anova: Anova, effect: Effect) -> Point:
     details = [*local_points(findings, anova, sorted(effect.headline, key=lambda pair: not pair.differs))]
-    return Point(_dependence(effect, anova), [*details, *growth_sentences(effect, anova)])
+    return Point(_dependence(effect, anova), [*details, *growth_points(effect, anova)])
 
 
 def _dependence(effect: Effect, anova: Anova) -> str:

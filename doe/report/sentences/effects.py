@@ -9,7 +9,7 @@ from doe.analysis.anova.results import Anova
 from doe.analysis.findings import Findings
 from doe.report.page import Point
 from doe.report.sentences.dependence import dependence_point, host_point, host_reversal, varying_size
-from doe.report.sentences.growth import growth_sentences
+from doe.report.sentences.growth import growth_points
 from doe.report.sentences.phrases import compare
 from doe.report.sentences.why import reasons_for
 from doe.report.units import TIMES_FROM, known, listing, number, percent, quantity
@@ -52,14 +52,14 @@ def stated_point(findings: Findings, anova: Anova, effect: Effect) -> Point:
             details: list[str | Point] = [*_other_levels(findings, anova, effect)]
             if varying := varying_size(effect, anova, findings.margin):
                 details.append(Point(varying, minor=not effect.reverses))
-            details += growth_sentences(effect, anova)
+            details += growth_points(effect, anova)
             return Point(sentences[0], details, reasons=reasons_for(findings, anova, effect.headline[0]))
         case Standing.DEPENDS:
             return dependence_point(findings, anova, effect)
         case Standing.BY_HOST:
             return host_point(effect, anova, findings.margin)
         case Standing.MEASURED:
-            return Point(sentences[0], [*_other_levels(findings, anova, effect), *growth_sentences(effect, anova)])
+            return Point(sentences[0], [*_other_levels(findings, anova, effect), *growth_points(effect, anova)])
         case _ if effect.partners:
             statement = f"{effect.factor} matters in combination with {listing(effect.partners)}."
             return Point(statement, [f"On average, {sentence}" for sentence in sentences])

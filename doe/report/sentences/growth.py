@@ -14,10 +14,12 @@ FEWEST_FOR_A_CURVE = 3
 SMALL_GAIN = f"the gain is under {percent(2**PAYING_SHARE - 1)} per doubling"
 
 
-def growth_sentences(effect: Effect, anova: Anova) -> Iterator[str]:
+def growth_points(effect: Effect, anova: Anova) -> Iterator[Point]:
+    """Between two levels they add little to the comparisons, so several of them are minor."""
+    minor = len(effect.growth) > 1 and not has_curve(anova, effect)
     for growth in effect.growth:
         text = _speedups(effect.factor, growth) if growth.speedups else _power(effect.factor, growth, anova)
-        yield _placed(growth, text)
+        yield Point(_placed(growth, text), minor=minor)
 
 
 def has_curve(anova: Anova, effect: Effect) -> bool:
