@@ -65,14 +65,17 @@ def _verdict(found: Tuning) -> Iterator[Point]:
         bounds = found.speedup or found.gain
         confidence = "; the interval is 95%" if bounds and not math.isclose(bounds.low, bounds.high) else ""
         method = f"{best} against {baseline}, in {found.pairs} fresh pairs of runs{confidence}."
-        advice = []
-        if not found.confirmed and not found.baseline_breaks:
-            advice.append("Keep the baseline, or start anew with more --pairs to see a smaller gain.")
         size = _size(WinnerValue(found.measure, found.value, found.baseline_value, found.speedup, found.gain))
         if found.other_responses or found.require:
             size += f" on {found.response}"
-        opening = "Confirmed:" if found.confirmed else "No gain was confirmed:"
-        yield Point(f"{opening} against the baseline, the best setting is {size}.", [method, *advice])
+        comparison = f"the baseline, the best setting is {size}."
+        if found.confirmed:
+            yield Point(f"Confirmed: against {comparison}", [method])
+        elif found.baseline_breaks:
+            yield Point(f"The baseline is ruled out by a requirement. Against {comparison}", [method])
+        else:
+            advice = "Keep the baseline, or start anew with more --pairs to see a smaller gain."
+            yield Point(f"No gain was confirmed: against {comparison}", [method, advice])
 
 
 def _others(found: Tuning) -> Iterator[Point]:

@@ -73,7 +73,8 @@ def test_a_winner_that_breaks_a_requirement_while_it_is_confirmed_gives_way():
 def test_a_baseline_that_breaks_a_requirement_is_not_recommended():
     found = doe.tune_plan(plan(require="m < 20", baseline={"n": 8}), budget=8, pairs=2)
     assert (found.best["n"], found.baseline_breaks) == ("2", ("m < 20",))
-    assert "Keep the baseline" not in repr(found)
+    assert "The baseline is ruled out by a requirement." in repr(found)
+    assert "No gain" not in repr(found)
     figure = convergence(found)
     assert np.nanmin(figure.axes[0].lines[0].get_ydata()) == 420
     figure.draw_without_rendering()
