@@ -7,12 +7,13 @@ from pathlib import Path
 from doe.analysis.linear.threads import one_thread
 from doe.prediction.answer import PredictionOptions, answer
 from doe.prediction.functions import ProfileSource
-from doe.prediction.query import read_query
+from doe.prediction.query import is_typed, read_query
 from doe.prediction.result import Prediction
 from doe.prediction.stored import save_prediction
 from doe.report.sentences.where import place
 from doe.tables.join import listed
 from doe.tables.options import Names, TableOptions, names, texts
+from doe.tables.parse.columns import find_column
 from doe.tables.profiles import profile_of, profiles_beside
 from doe.tables.read import Source
 from doe.tables.shape import shaped
@@ -54,6 +55,9 @@ def predict(
     table, _ = shaped(
         sources, TableOptions(factors=inputs, response=[response] if response else None, where=texts(where))
     )
+    if is_typed(at):  # A table of questions may carry labels of its own, but an unknown name that was typed is a slip.
+        for name in query.columns:
+            find_column(table.frame, name, "--at")
     profile = ProfileSource(lambda: profile_of(table.frame, profiles_beside(sources)), place)
     prediction = answer(table, query, options, profile)
     if output is not None:

@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 from itertools import product
+from typing import TypeGuard
 
 import pandas as pd
 
@@ -10,12 +12,23 @@ from doe.errors import InputError
 from doe.tables.read import Source, read_source, read_table
 
 MOST_QUERIES = 1_000_000
+GROUPED_DIGITS = re.compile(r"\b[1-9]\d{0,2},0\d\d\b")
+"""Such as 10,000. In a list of numbers, none would start with a 0."""
+
+
+def is_typed(at: Source) -> TypeGuard[str]:
+    """Whether it is settings, and no table. A file goes first, even if its name looks like them."""
+    if not isinstance(at, str) or os.path.exists(at):
+        return False
+    return "=" in at.partition(",")[0] and "/" not in at.partition("=")[0]
 
 
 def read_query(at: Source) -> pd.DataFrame:
-    """Typed settings give a row for each combination. A file goes first, even if its name looks like them."""
-    if not isinstance(at, str) or "=" not in at.partition(",")[0] or "/" in at.partition("=")[0] or os.path.exists(at):
+    """Typed settings give a row for each combination."""
+    if not is_typed(at):
         return read_table(at)
+    if grouped := GROUPED_DIGITS.search(at):
+        raise InputError(f"--at: commas separate levels, so {grouped[0]!r} is two. Write numbers without commas.")
     columns: list[tuple[str, list[str]]] = []
     for piece in at.split(","):
         name, equals, level = piece.partition("=")

@@ -113,7 +113,15 @@ def test_typed_settings_are_asked_in_every_combination(cli):
 
 
 @pytest.mark.parametrize(
-    ("at", "message"), [("n=5,n=6", "--at.*'n'"), ("n=", "is empty"), ("runs/n=5.csv", "does not exist")]
+    ("at", "message"),
+    [
+        ("n=5,n=6", "--at.*'n'"),
+        ("n=", "is empty"),
+        ("runs/n=5.csv", "does not exist"),
+        ("n=320,solvr=direct", "'solvr'.*solver"),
+        ("n=10,000", "'10,000' is two"),
+        ("n=1,048,576", "without commas"),
+    ],
 )
 def test_bad_typed_settings_are_named(at, message):
     with pytest.raises(doe.InputError, match=message):
